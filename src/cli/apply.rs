@@ -1,0 +1,243 @@
+//! `hiveplan apply`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use itertools::Itertools as _;
+
+use super::connection::Connection;
+use super::diff::tell_notes;
+use super::exit::{Code, Outcome, Stop};
+use super::flags::{CleanupFlags, ServerFlags};
+use super::{files, live, terminal};
+use crate::apply::{self, Cause, Server, Stopped};
+use crate::beeline::{Beeline, Failure, QUEUE_SETTING};
+use crate::dump::Dump;
+use crate::hive::catalog::Catalog;
+use crate::hive::stored::Plans;
+use crate::migrate::hazard::Pattern;
+use crate::migrate::{Migration, Step};
+use crate::pipeline::{self, Request, Script};
+use crate::report::{self, count};
+
+/// Change a server to match these plans, and confirm that it does
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  hiveplan apply plans/ --url jdbc:hive2://hs2:10000 --allow kills-queries:etl"
+)]
+pub(super) struct Apply {
+    /// Plan files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Go ahead despite kills-queries or drops-plan, for one pool or plan or for all (repeatable)
+    #[arg(long, value_name = "HAZARD[:NAME]", value_delimiter = ',')]
+    allow: Vec<Pattern>,
+    /// Refuse if a live plan matches neither its goal nor this: the reviewed dump, or the plans last applied
+    #[arg(long, value_name = "FILE")]
+    base: Vec<PathBuf>,
+    /// Swap the active plan even if it is unchanged, so that this HiveServer2 loads it
+    #[arg(long)]
+    reload: bool,
+    /// Where to save the dump, the script and the rollback script before the first statement
+    #[arg(long, value_name = "DIR", default_value = ".hiveplan")]
+    save_to: PathBuf,
+    #[command(flatten)]
+    cleanup: CleanupFlags,
+    #[command(flatten)]
+    server: ServerFlags,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Apply {
+    pub(super) fn run(self) -> Outcome {
+        let digits = fastrand::u32(..);
+        let request = Request {
+            reload: self.reload,
+            supervised: Some(digits),
+            ..self.cleanup.add_to(self.server.request(), &self.paths)?
+        };
+        let sources = files::read_plans(&self.paths)?;
+        let base =
+            (!self.base.is_empty()).then(|| live::read_state(&self.base, &request)).transpose()?;
+        let beeline = self.connection.open("")?;
+        let dump = beeline.dump(request.namespace.as_deref())?;
+        let plans = pipeline::load(&sources, request.target(Some(&dump))).valid()?;
+        let script = pipeline::script(&plans, Some(&dump), &request)?;
+        tell_notes(&script);
+        if dump
+            .settings
+            .get(QUEUE_SETTING)
+            .is_some_and(|queue| queue.as_deref().is_none_or(str::is_empty))
+        {
+            terminal::warning(&format!(
+                "workload management is off on this server, as {QUEUE_SETTING} is not set: pools and mappings have no effect"
+            ));
+        }
+        if script.migration.steps.is_empty() {
+            return terminal::print("No differences; nothing was changed.\n");
+        }
+        base.map(|base| refuse_drift(&script.migration, &base, &request)).transpose()?;
+        self.refuse_hazards(&script.migration)?;
+        script.migration.hazards().for_each(|hazard| terminal::note(&hazard.to_string()));
+
+        let folder = self
+            .save_to
+            .join(format!("{}-{digits:08x}", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ")));
+        save(&folder, &dump, &script)?;
+        let statements = script.statements()?;
+        let preamble =
+            script.preamble(&statements).into_iter().map(|(_, statement)| statement).collect();
+        let mut server = Remote { beeline, namespace: request.namespace, preamble };
+        let mut progress = |index: usize| {
+            terminal::say(&format!("[{}/{}] {}", index + 1, statements.len(), statements[index]))
+        };
+        match apply::run(&mut server, &script.migration, &script.settings, &mut progress) {
+            Ok(()) => terminal::print(&format!(
+                "Applied {}; the server now matches the plans.\n",
+                count(statements.len(), "statement")
+            )),
+            Err(stopped) => Err(explain(&stopped, &statements, &script, &mut server, &folder)),
+        }
+    }
+
+    fn refuse_hazards(&self, migration: &Migration) -> Outcome {
+        let open = apply::unapproved(migration, &self.allow);
+        if open.is_empty() {
+            return Ok(());
+        }
+        let flags = open.iter().flat_map(|(hazard, names)| {
+            names.iter().map(|name| format!("{}:{name}", hazard.kind.name()))
+        });
+        let flags = flags
+            .unique()
+            .map(|value| format!("--allow {}", shlex::try_quote(&value).unwrap_or_default()))
+            .join(" ");
+        let hazards = open.iter().map(|(hazard, _)| hazard).join("\n");
+        Err(Stop::Message(
+            Code::Refused,
+            format!(
+                "nothing was changed, because of these hazards:\n{hazards}\nTo go ahead, add: {flags}"
+            ),
+        ))
+    }
+}
+
+fn refuse_drift(migration: &Migration, base: &Dump, request: &Request) -> Outcome {
+    migration.changed_plans().into_iter().try_for_each(|name| base.tells_about(name))?;
+    let base = base.plans(request.namespace.as_deref());
+    let drifts = apply::drift(migration, &base);
+    if drifts.is_empty() {
+        return Ok(());
+    }
+    for apply::Drift { name, base, live } in &drifts {
+        terminal::print_styled(&report::diff::plans(name, ("base", *base), ("live", *live)))?;
+    }
+    let names = drifts.iter().map(|drift| format!("`{}`", drift.name)).join(", ");
+    let message = format!(
+        "nothing was changed: on the server, {names} matches neither the base nor the goal\n\
+         Bring that change into the plan files, or leave out --base to overwrite it."
+    );
+    Err(Stop::Message(Code::Refused, message))
+}
+
+fn save(folder: &std::path::Path, dump: &Dump, script: &Script) -> Outcome {
+    files::write(&folder.join("dump.tsv"), dump.span.source.text())?;
+    files::write(&folder.join("migration.sql"), &report::sql::script(script)?)?;
+    match script.reversed() {
+        Ok(rollback) => {
+            files::write(&folder.join("rollback.sql"), &report::sql::script(&rollback)?)?;
+            terminal::say(&format!(
+                "Saved dump.tsv, migration.sql and rollback.sql in {}",
+                folder.display()
+            ));
+        }
+        Err(problem) => {
+            terminal::say(&format!("Saved dump.tsv and migration.sql in {}", folder.display()));
+            terminal::warning(&format!("no rollback script: {problem}"));
+        }
+    }
+    Ok(())
+}
+
+/// Which statement failed, in what state that leaves the cluster, and what to do next.
+fn explain(
+    stopped: &Stopped<Failure>,
+    statements: &[String],
+    script: &Script,
+    server: &mut Remote,
+    folder: &std::path::Path,
+) -> Stop {
+    let (done, total) = (stopped.done, statements.len());
+    let next = statements.get(done).map_or("", String::as_str);
+    let (code, what) = match &stopped.cause {
+        Cause::Statement(failure @ Failure::Refused(_)) => {
+            (Code::Invalid, format!("statement {} of {total} failed: {next}\n{failure}", done + 1))
+        }
+        Cause::Statement(failure) => (
+            Code::Invalid,
+            format!(
+                "statement {} of {total} failed, or its answer was lost: {next}\n{failure}",
+                done + 1
+            ),
+        ),
+        Cause::Dump(failure) => (
+            Code::of(failure),
+            format!(
+                "stopped after {done} of {total} statements, as the server could not be checked\n{failure}"
+            ),
+        ),
+        Cause::Interference(what) => (
+            Code::Refused,
+            format!(
+                "stopped after {done} of {total} statements: {what}\nSomebody else may be changing plans."
+            ),
+        ),
+    };
+    let is_cancelled = matches!(
+        stopped.cause,
+        Cause::Statement(Failure::Interrupted | Failure::TimedOut(_)) | Cause::Dump(_)
+    );
+    let seen = if is_cancelled { None } else { server.plans().ok() };
+    let heading = if seen.is_some() {
+        "On the server now:"
+    } else {
+        "Going by the statements that are known to have run:"
+    };
+    let now = seen.unwrap_or_else(|| {
+        let mut model = Catalog::new(script.migration.before.clone(), script.settings.server);
+        script.migration.steps[..done].iter().for_each(|step| drop(model.apply(&step.statement)));
+        model.into_plans()
+    });
+    let state =
+        apply::aftermath(&script.migration, &now).iter().map(|line| format!("- {line}")).join("\n");
+    let advice = format!(
+        "Next: mend the cause and run the same apply again; it finishes from wherever this one stopped.\n\
+         To go back instead, import {} and apply that.",
+        folder.join("dump.tsv").display()
+    );
+    Stop::Message(code, format!("{what}\n{heading}\n{state}\n{advice}"))
+}
+
+struct Remote {
+    beeline: Beeline,
+    namespace: Option<String>,
+    preamble: Vec<String>,
+}
+
+impl Server for Remote {
+    type Error = Failure;
+
+    fn plans(&mut self) -> Result<Plans, Failure> {
+        let namespace = self.namespace.as_deref();
+        Ok(self.beeline.dump(namespace)?.plans(namespace))
+    }
+
+    fn run(&mut self, steps: &[Step], done: &mut dyn FnMut()) -> Result<(), Failure> {
+        let statements = steps.iter().map(|step| {
+            crate::hiveql::print(&step.statement)
+                .map_err(|error| Failure::Refused(error.to_string()))
+        });
+        self.beeline.run(&self.preamble, &statements.collect::<Result<Vec<_>, _>>()?, done)
+    }
+}

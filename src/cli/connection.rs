@@ -1,0 +1,69 @@
+//! The flags that say how to reach HiveServer2.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+
+use super::exit::{Outcome, Stop};
+use crate::beeline::{Beeline, has_secret};
+
+#[derive(Args)]
+#[command(next_help_heading = "Connection")]
+pub(super) struct Connection {
+    /// The JDBC URL of HiveServer2 [env: HIVEPLAN_URL]
+    #[arg(long, value_name = "JDBC")]
+    #[expect(clippy::doc_markdown, reason = "this is help text")]
+    pub url: Option<String>,
+    /// Your Beeline
+    #[arg(long, value_name = "PATH", env = "HIVEPLAN_BEELINE", default_value = "beeline")]
+    beeline: PathBuf,
+    /// The user to log in as
+    #[arg(long, value_name = "NAME", env = "HIVEPLAN_USER")]
+    user: Option<String>,
+    /// A file that holds the password
+    #[arg(long, value_name = "FILE", env = "HIVEPLAN_PASSWORD_FILE")]
+    password_file: Option<PathBuf>,
+    /// One more argument for Beeline (repeatable)
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    beeline_arg: Vec<String>,
+    /// Stop Beeline once it has given no result for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u64).range(1..))]
+    timeout: u64,
+}
+
+impl Connection {
+    /// `otherwise` ends the message for a missing URL.
+    pub(super) fn open(&self, otherwise: &str) -> Outcome<Beeline> {
+        let url = self
+            .url
+            .clone()
+            .or_else(|| std::env::var("HIVEPLAN_URL").ok())
+            .filter(|url| !url.trim().is_empty());
+        let url = url.ok_or_else(|| {
+            Stop::usage(format!("say which server with --url or HIVEPLAN_URL{otherwise}"))
+        })?;
+        // The URL is not shown as it may hold a password.
+        if !url.trim().starts_with("jdbc:") {
+            return Err(Stop::usage(
+                "the URL must start with `jdbc:`, as in jdbc:hive2://host:10000",
+            ));
+        }
+        if self.beeline_arg.iter().any(|argument| {
+            argument.starts_with("-p")
+                || has_secret(argument) && !argument.starts_with("--password-file")
+        }) {
+            return Err(Stop::usage(
+                "other users can see a password on a command line; use --password-file",
+            ));
+        }
+        Ok(Beeline {
+            program: self.beeline.clone(),
+            url: url.trim().to_owned(),
+            user: self.user.clone(),
+            password_file: self.password_file.clone(),
+            arguments: self.beeline_arg.clone(),
+            timeout: Duration::from_secs(self.timeout),
+        })
+    }
+}

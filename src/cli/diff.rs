@@ -1,0 +1,111 @@
+//! `hiveplan diff`
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::connection::Connection;
+use super::exit::{Code, Outcome, Stop};
+use super::flags::{CleanupFlags, ServerFlags};
+use super::{files, live, terminal};
+use crate::migrate::hazard::Pattern;
+use crate::pipeline::{self, Request, Script};
+use crate::report;
+
+/// Print the SQL that turns the live plans into these
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  hiveplan diff plans/ --live dump.tsv > migration.sql\n  hiveplan diff plans/ --url jdbc:hive2://hs2:10000 --format text --check"
+)]
+pub(super) struct Diff {
+    /// Plan files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The live state: a dump, a folder of its five tables, `-` for standard input, or plan files (repeatable)
+    #[arg(long, value_name = "FILE", conflicts_with = "url")]
+    live: Vec<PathBuf>,
+    /// How to print the migration
+    #[arg(long, value_enum, default_value = "sql")]
+    format: Format,
+    /// Exit 3 if there is a difference
+    #[arg(long)]
+    check: bool,
+    /// Exit 4 on this hazard: kills-queries, drops-plan, switches-plan, shrinks-pool or reroutes (repeatable)
+    #[arg(long, value_name = "HAZARD[:NAME]", value_delimiter = ',')]
+    deny: Vec<Pattern>,
+    /// Print the migration that leads back to the dumped state, once this one has run
+    #[arg(long, conflicts_with = "guard")]
+    reverse: bool,
+    /// Start the script with queries that stop it if the server has changed since the dump
+    #[arg(long)]
+    guard: bool,
+    #[command(flatten)]
+    cleanup: CleanupFlags,
+    #[command(flatten)]
+    server: ServerFlags,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Sql,
+    /// A unified diff of the plans
+    Text,
+    Json,
+}
+
+impl Diff {
+    pub(super) fn run(self) -> Outcome {
+        let request = Request {
+            guard: self.guard,
+            ..self.cleanup.add_to(self.server.request(), &self.paths)?
+        };
+        let sources = files::read_plans(&self.paths)?;
+        let dump = if self.live.is_empty() {
+            self.connection
+                .open(", or give a dump with --live")?
+                .dump(request.namespace.as_deref())?
+        } else {
+            live::read_state(&self.live, &request)?
+        };
+        let plans = pipeline::load(&sources, request.target(Some(&dump))).valid()?;
+        let script = pipeline::script(&plans, Some(&dump), &request)?;
+        let script = if self.reverse { script.reversed()? } else { script };
+        tell_notes(&script);
+
+        let is_denied = |hazard: &&crate::migrate::hazard::Hazard| {
+            hazard
+                .names
+                .iter()
+                .any(|name| self.deny.iter().any(|pattern| pattern.matches(hazard.kind, name)))
+        };
+        let denied: Vec<String> =
+            script.migration.hazards().filter(is_denied).map(ToString::to_string).collect();
+        match self.format {
+            // A pipeline that ignores the exit code must not be handed the script.
+            Format::Sql if !denied.is_empty() => {}
+            Format::Sql => terminal::print(&report::sql::script(&script)?)?,
+            Format::Text => terminal::print_styled(&report::diff::text(&script))?,
+            Format::Json => terminal::print(&report::diff::json(&script)?)?,
+        }
+        if !denied.is_empty() {
+            return Err(Stop::Message(
+                Code::Refused,
+                format!("the migration has hazards that --deny names:\n{}", denied.join("\n")),
+            ));
+        }
+        if !script.migration.differs() {
+            terminal::say("No differences.");
+        } else if self.check {
+            terminal::say("The live plans differ from these.");
+            return Err(Stop::Quietly(Code::Differs));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn tell_notes(script: &Script) {
+    script.warnings.iter().for_each(|warning| terminal::warning(warning));
+    script.migration.notes.iter().for_each(|note| terminal::note(note));
+}

@@ -1,0 +1,68 @@
+//! Flags that several commands share.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::exit::{Outcome, Stop};
+use crate::hive::version::Version;
+use crate::pipeline::Request;
+
+#[derive(Args, Clone)]
+pub(super) struct HiveFlag {
+    /// The major version of Hive, 3 or 4 [default: the server's, else the plan's `hive`, else both]
+    #[arg(long, value_name = "N", value_parser = version)]
+    pub hive: Option<Version>,
+}
+
+fn version(text: &str) -> Result<Version, String> {
+    Version::from_major(text).ok_or_else(|| "write 3 or 4".to_owned())
+}
+
+#[derive(Args, Clone)]
+pub(super) struct ServerFlags {
+    #[command(flatten)]
+    pub version: HiveFlag,
+    /// The namespace of the plans (Hive 4)
+    #[arg(long, value_name = "NAME", value_parser = namespace)]
+    pub namespace: Option<String>,
+    /// The server gives new plans no `default` pool (hive.metastore.wm.default.pool.size is 0)
+    #[arg(long)]
+    pub no_implicit_pool: bool,
+}
+
+pub(super) fn namespace(text: &str) -> Result<String, String> {
+    crate::hive::names::check_namespace(text).map(|()| text.to_owned()).map_err(str::to_owned)
+}
+
+impl ServerFlags {
+    pub(super) fn request(&self) -> Request {
+        Request {
+            hive: self.version.hive,
+            namespace: self.namespace.clone(),
+            no_implicit_pool: self.no_implicit_pool,
+            ..Request::default()
+        }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct CleanupFlags {
+    /// Drop the live plans that no file in the folder names
+    #[arg(long)]
+    prune: bool,
+    /// Drop all but the newest N `_old_` copies of each plan
+    #[arg(long, value_name = "N")]
+    keep_old: Option<usize>,
+}
+
+impl CleanupFlags {
+    pub(super) fn add_to(&self, request: Request, paths: &[PathBuf]) -> Outcome<Request> {
+        if self.prune && !paths.iter().any(|path| path.is_dir()) {
+            return Err(Stop::usage(
+                "--prune drops every plan that is not named, so it needs the folder that holds all plans",
+            ));
+        }
+        Ok(Request { prune: self.prune, keep_old: self.keep_old, ..request })
+    }
+}

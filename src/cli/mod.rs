@@ -1,0 +1,64 @@
+//! The command line: flags in, files and streams out. Each command has a file.
+
+mod apply;
+mod check;
+mod compile;
+mod connection;
+mod diff;
+mod dump;
+mod exit;
+mod files;
+mod flags;
+mod import;
+mod live;
+mod rehearse;
+mod schema;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  fine
+  1  an invalid plan, unreadable input, a failed test or a failed statement
+  2  wrong usage, or trouble with a file or the connection
+  3  differences, with --check
+  4  refused: a hazard, or the live state is not the expected one";
+
+/// Keep Apache Hive's resource plans as YAML, and get SQL that is safe to run.
+#[derive(Parser)]
+#[command(name = "hiveplan", version, after_help = EXIT_CODES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Check),
+    Compile(compile::Compile),
+    Diff(diff::Diff),
+    Apply(apply::Apply),
+    Dump(dump::Dump),
+    Import(import::Import),
+    Rehearse(rehearse::Rehearse),
+    Schema(schema::Schema),
+}
+
+/// Runs the `hiveplan` command on the process's arguments.
+#[must_use]
+pub fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Check(command) => command.run(),
+        Command::Compile(command) => command.run(),
+        Command::Diff(command) => command.run(),
+        Command::Apply(command) => command.run(),
+        Command::Dump(command) => command.run(),
+        Command::Import(command) => command.run(),
+        Command::Rehearse(command) => command.run(),
+        Command::Schema(command) => command.run(),
+    };
+    result.map_or_else(exit::Stop::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,60 @@
+//! `hiveplan rehearse`
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::exit::{Code, Outcome, Stop};
+use super::flags::ServerFlags;
+use super::{files, live, terminal};
+use crate::diagnostic::has_errors;
+use crate::{pipeline, report};
+
+/// Run any SQL script on a model of Hive, to see what it would do
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  hiveplan rehearse change.sql --live dump.tsv --dump-to after.tsv"
+)]
+pub(super) struct Rehearse {
+    /// The script, or `-` for standard input
+    script: PathBuf,
+    /// The state to start from: a dump or plan files [default: a server with no plans]
+    #[arg(long, value_name = "FILE")]
+    live: Vec<PathBuf>,
+    /// Go on after a statement fails
+    #[arg(long)]
+    keep_going: bool,
+    /// Write the end state to this file, as a dump
+    #[arg(long, value_name = "FILE")]
+    dump_to: Option<PathBuf>,
+    /// How to print the outcome
+    #[arg(long, value_enum, default_value = "human")]
+    format: Format,
+    #[command(flatten)]
+    server: ServerFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Human,
+    Json,
+}
+
+impl Rehearse {
+    pub(super) fn run(self) -> Outcome {
+        let request = self.server.request();
+        let script = files::read(&self.script)?;
+        let dump =
+            (!self.live.is_empty()).then(|| live::read_state(&self.live, &request)).transpose()?;
+        let rehearsal = pipeline::rehearse(&script, dump.as_ref(), &request, self.keep_going)?;
+        match self.format {
+            Format::Human => {
+                terminal::findings(&rehearsal.findings);
+                terminal::print(&report::rehearsal::human(&rehearsal))?;
+            }
+            Format::Json => terminal::print(&report::rehearsal::json(&rehearsal))?,
+        }
+        self.dump_to.map(|path| files::write(&path, &rehearsal.dump())).transpose()?;
+        if has_errors(&rehearsal.findings) { Err(Stop::Quietly(Code::Invalid)) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,36 @@
+//! `hiveplan schema`
+
+use clap::{Args, ValueEnum};
+
+use super::exit::Outcome;
+use super::terminal;
+use crate::plan::schema::{self, of};
+use crate::report;
+
+/// Print a JSON Schema: of plan files, for editors, or of a command's JSON output
+#[derive(Args)]
+#[command(after_help = "Example:\n  hiveplan schema > schemas/plan.schema.json")]
+pub(super) struct Schema {
+    /// Which schema
+    #[arg(value_enum, default_value = "plan")]
+    name: Name,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Name {
+    Plan,
+    Check,
+    Diff,
+    Rehearse,
+}
+
+impl Schema {
+    pub(super) fn run(self) -> Outcome {
+        terminal::print(&report::json(&match self.name {
+            Name::Plan => schema::plan(),
+            Name::Check => of::<report::findings::CheckReport>(),
+            Name::Diff => of::<report::diff::DiffReport>(),
+            Name::Rehearse => of::<report::rehearsal::RehearsalReport>(),
+        }))
+    }
+}

@@ -1,0 +1,62 @@
+//! Results go to stdout and all else to stderr. Colour follows the terminal and `NO_COLOR`.
+
+use std::io::{ErrorKind, Write};
+
+use anstyle::{AnsiColor, Style};
+use itertools::Itertools as _;
+
+use super::exit::{Outcome, Stop};
+use crate::diagnostic::Finding;
+use crate::report::{self, printable};
+
+/// A result, byte for byte.
+pub(super) fn print(text: &str) -> Outcome {
+    write(std::io::stdout().lock(), text)
+}
+
+/// A result with colours in it.
+pub(super) fn print_styled(text: &str) -> Outcome {
+    write(anstream::stdout().lock(), text)
+}
+
+fn write(mut stream: impl Write, text: &str) -> Outcome {
+    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Stop::usage(format!("cannot write the result: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// There is nowhere to report that stderr has failed.
+pub(super) fn say_styled(text: &str) {
+    let _ = write(anstream::stderr().lock(), text);
+}
+
+pub(super) fn say(message: &str) {
+    say_styled(&(message.lines().map(printable).join("\n") + "\n"));
+}
+
+fn labelled(style: Style, label: &str, message: &str) {
+    say_styled(&format!(
+        "{style}{label}:{style:#} {}\n",
+        message.lines().map(printable).join("\n  ")
+    ));
+}
+
+pub(super) fn error(message: &str) {
+    labelled(AnsiColor::Red.on_default().bold(), "error", message);
+}
+
+pub(super) fn warning(message: &str) {
+    labelled(AnsiColor::Yellow.on_default().bold(), "warning", message);
+}
+
+pub(super) fn note(message: &str) {
+    labelled(Style::new().bold(), "note", message);
+}
+
+pub(super) fn findings(findings: &[Finding]) {
+    say_styled(&report::findings::human(findings));
+}

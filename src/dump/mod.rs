@@ -1,0 +1,158 @@
+//! The live state as Beeline prints it: the five `sys` tables, or SHOW RESOURCE PLAN.
+
+mod lines;
+mod queries;
+mod scan;
+mod show;
+mod show_json;
+mod show_text;
+mod sys;
+mod table;
+mod write;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(crate) use queries::{probe_queries, show_queries, sys_queries};
+use table::{Kind, Table};
+pub(crate) use write::write_dump;
+
+use crate::diagnostic::{Fault, Finding};
+use crate::hive::names::{DEFAULT_NAMESPACE, NAMESPACE_SETTING};
+use crate::hive::stored::Plans;
+use crate::hive::version::{Target, Version};
+use crate::source::{Source, Span};
+
+const WHOLE_DUMP: &str = "`hiveplan dump --url <jdbc-url>` makes a whole dump, and `hiveplan dump --print-sql` prints its queries";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Dump {
+    /// The start of the dump, for findings about all of it.
+    pub span: Span,
+    /// `Both` where the dump does not tell.
+    pub target: Target,
+    /// The key is `None` where the dump names no namespace: Hive 3, and SHOW.
+    pub namespaces: BTreeMap<Option<String>, Plans>,
+    pub gaps: Gaps,
+    /// The server's answers to `SET <key>`. `None` is undefined.
+    pub settings: BTreeMap<String, Option<String>>,
+    pub warnings: Vec<Finding>,
+}
+
+/// What a dump made with SHOW cannot tell.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Gaps {
+    pub is_from_show: bool,
+    /// There was no SHOW RESOURCE PLANS, so there may be more plans.
+    pub is_unlisted: bool,
+    /// Plans of which only the name and status are known.
+    pub unshown: BTreeSet<String>,
+}
+
+impl Dump {
+    /// The namespace that a session on the dumped server starts in.
+    pub(crate) fn home_namespace(&self) -> &str {
+        self.settings.get(NAMESPACE_SETTING).and_then(Option::as_deref).unwrap_or(DEFAULT_NAMESPACE)
+    }
+
+    pub(crate) fn plans(&self, namespace: Option<&str>) -> Plans {
+        let namespace = namespace.unwrap_or(self.home_namespace()).to_owned();
+        self.namespaces
+            .get(&None)
+            .or(self.namespaces.get(&Some(namespace)))
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// Fails unless the dump tells whether the plan exists, and all that it holds.
+    pub(crate) fn tells_about(&self, name: &str) -> Result<(), Finding> {
+        if self.gaps.unshown.contains(name) {
+            let message = format!("the dump lists plan `{name}` but does not show it");
+            let help = format!(
+                "add SHOW RESOURCE PLAN {name}. Hive's SHOW crashes on a plan with no pools, which only the `sys` tables can describe"
+            );
+            return Err(Finding::error(Fault::IncompleteDump, &self.span, message).help(help));
+        }
+        if self.gaps.is_unlisted && !self.namespaces.values().any(|plans| plans.contains_key(name))
+        {
+            let message = format!("the dump does not tell whether plan `{name}` exists");
+            return Err(Finding::error(Fault::IncompleteDump, &self.span, message)
+                .help("add SHOW RESOURCE PLANS to it"));
+        }
+        Ok(())
+    }
+}
+
+/// Whether the text has any of Hive's resource-plan output in it.
+pub(crate) fn is_dump(source: &Source) -> bool {
+    scan::scan(source)
+        .map_or(true, |output| output.tables.iter().any(|table| table.kind != Kind::Other))
+}
+
+/// Reads one file, or the files of one folder.
+pub(crate) fn read_dump(first: &Source, others: &[Source]) -> Result<Dump, Finding> {
+    let span = first.span(0..0);
+    let (mut tables, mut failure) = (Vec::new(), None);
+    for source in std::iter::once(first).chain(others) {
+        let output = scan::scan(source)?;
+        tables.extend(output.tables);
+        failure = failure.or(output.failure);
+    }
+    let with_cause = |finding: Finding| match &failure {
+        Some(line) if finding.rule() == Fault::IncompleteDump.name() => {
+            finding.see(line, "Beeline reported this")
+        }
+        _ => finding,
+    };
+    let is_ours = check_markers(&tables).map_err(with_cause)?;
+    let mut dump = Dump {
+        span,
+        target: Target::Both,
+        namespaces: BTreeMap::new(),
+        gaps: Gaps::default(),
+        settings: values(&tables, Kind::Setting).map(setting).collect(),
+        warnings: Vec::new(),
+    };
+    let has_sys = tables.iter().any(|table| Kind::SYS.contains(&table.kind));
+    let has_show = tables
+        .iter()
+        .any(|table| matches!(table.kind, Kind::PlanList | Kind::ShowLines | Kind::ShowJson));
+    let by_layout = if has_show && !has_sys {
+        show::read(&tables, &mut dump)
+    } else {
+        sys::read(&tables, is_ours, &mut dump)
+    };
+    let by_layout = by_layout.map_err(with_cause)?;
+    let stated = values(&tables, Kind::Version)
+        .find_map(|version| Version::from_major(version.split('.').next()?));
+    dump.target = match (stated, by_layout) {
+        // Vendors' builds of Hive 3 have parts of Hive 4.
+        (Some(stated), Some(by_layout)) if stated != by_layout => Target::Both,
+        _ => stated.or(by_layout).into(),
+    };
+    Ok(dump)
+}
+
+fn values(tables: &[Table], kind: Kind) -> impl Iterator<Item = &str> {
+    let rows = tables.iter().filter(move |table| table.kind == kind).flat_map(|table| &table.rows);
+    rows.filter_map(|row| row.cells.first()).map(|cell| cell.trim().trim_matches('"'))
+}
+
+fn setting(answer: &str) -> (String, Option<String>) {
+    match answer.split_once('=') {
+        Some((key, value)) => (key.to_owned(), Some(value.to_owned())),
+        None => (answer.trim_end_matches(" is undefined").to_owned(), None),
+    }
+}
+
+/// A dump cut after a whole row looks complete, so ours have a marker at each end.
+fn check_markers(tables: &[Table]) -> Result<bool, Finding> {
+    let Some(start) = tables.iter().find(|table| table.kind == Kind::Marker) else {
+        return Ok(false);
+    };
+    let markers: Vec<&str> = values(tables, Kind::Marker).collect();
+    if markers.last().is_some_and(|last| last.eq_ignore_ascii_case(queries::END)) {
+        return Ok(true);
+    }
+    let message = "this dump is cut off: it starts as one of hiveplan's and lacks the end marker";
+    Err(Finding::error(Fault::IncompleteDump, &start.header, message).help(WHOLE_DUMP))
+}

@@ -1,0 +1,93 @@
+//! SHOW RESOURCE PLANS and SHOW RESOURCE PLAN, which tell all but the mappings' order.
+
+use super::table::{Kind, Layout, Row, Table, broken};
+use super::{Dump, show_json, show_text};
+use crate::diagnostic::Finding;
+use crate::hive::names::{UNMANAGED_QUERIES, UNUSED_TRIGGERS};
+use crate::hive::stored::{Mapping, Plans, Status, StoredPlan, StoredTrigger, Subject};
+use crate::hive::version::Version;
+use crate::source::{Span, Spanned};
+
+/// Fills in the dump's plans, and returns the version if the headers show it.
+pub(super) fn read(tables: &[Table], dump: &mut Dump) -> Result<Option<Version>, Finding> {
+    let (mut plans, mut listed, mut version) = (Plans::new(), None, None);
+    for table in tables
+        .iter()
+        .filter(|table| matches!(table.kind, Kind::PlanList | Kind::ShowLines | Kind::ShowJson))
+    {
+        let lines: Vec<Spanned<String>> =
+            table.rows.iter().map(|row| whole_line(table, row)).collect();
+        let mut shown = Vec::new();
+        if lines.first().is_some_and(|line| line.starts_with(['{', '['])) {
+            version =
+                Some(if table.kind == Kind::ShowJson { Version::Hive4 } else { Version::Hive3 });
+            for line in &lines {
+                if line.starts_with('[') {
+                    listed.get_or_insert_with(Vec::new).extend(show_json::read_list(line)?);
+                } else {
+                    shown.push(show_json::read_plan(line)?);
+                }
+            }
+        } else if table.kind == Kind::PlanList {
+            let rows = table.rows.iter().map(|row| list_entry(table, row));
+            listed.get_or_insert_with(Vec::new).extend(rows.collect::<Result<Vec<_>, _>>()?);
+        } else {
+            shown = show_text::read_plans(&lines, &mut dump.warnings)?;
+        }
+        for (name, plan) in shown {
+            if plans.insert(name.value.clone(), plan).is_some() {
+                return Err(broken(&name.span, format!("plan `{}` is shown twice", name.value))
+                    .help("keep one dump in a file"));
+            }
+        }
+    }
+    dump.gaps.is_from_show = true;
+    dump.gaps.is_unlisted = listed.is_none();
+    for (name, status) in listed.into_iter().flatten() {
+        plans.entry(name).or_insert_with_key(|name| {
+            dump.gaps.unshown.insert(name.clone());
+            StoredPlan { status, ..StoredPlan::default() }
+        });
+    }
+    dump.namespaces.insert(None, plans);
+    Ok(version)
+}
+
+/// A row that is one value, whatever separators it holds.
+fn whole_line(table: &Table, row: &Row) -> Spanned<String> {
+    let line = row.cells.join(&table.layout.separator());
+    let line = if table.layout == Layout::Vertical { row.cells[0].as_str() } else { &line };
+    row.span.holding(line.trim_end().trim_matches('\0').to_owned())
+}
+
+fn list_entry(table: &Table, row: &Row) -> Result<(String, Status), Finding> {
+    let cell = |column: &str| {
+        Some(row.cells.get(table.columns.iter().position(|name| name == column)?)?.trim())
+    };
+    let entry = cell("rp_name").map(str::to_owned).zip(cell("status").and_then(Status::parse));
+    entry.ok_or_else(|| broken(&row.span, "this row of SHOW RESOURCE PLANS has no name and status"))
+}
+
+/// SHOW lists two places that are not pools among the root pools.
+pub(super) fn is_pool(path: &str) -> bool {
+    ![UNMANAGED_QUERIES, UNUSED_TRIGGERS].contains(&path)
+}
+
+pub(super) fn add_trigger(plan: &mut StoredPlan, place: &str, name: &str, trigger: StoredTrigger) {
+    plan.triggers.insert(name.to_owned(), trigger);
+    if let Some(pool) = plan.pools.get_mut(place) {
+        pool.triggers.insert(name.to_owned());
+    } else if place == UNMANAGED_QUERIES {
+        plan.unmanaged_triggers.insert(name.to_owned());
+    }
+}
+
+pub(super) fn add_mapping(plan: &mut StoredPlan, place: &str, subject: Subject) {
+    plan.mappings
+        .insert(subject, Mapping { pool: is_pool(place).then(|| place.to_owned()), order: None });
+}
+
+pub(super) fn unreadable(span: &Span, cause: &str) -> Finding {
+    broken(span, format!("this is not what SHOW RESOURCE PLAN prints: {cause}"))
+        .help(super::WHOLE_DUMP)
+}

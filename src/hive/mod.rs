@@ -1,0 +1,13 @@
+//! What Hive is: the plans that it stores, its statements, and what it does with them.
+
+pub(crate) mod catalog;
+pub(crate) mod names;
+pub(crate) mod routing;
+pub(crate) mod shares;
+pub(crate) mod statement;
+pub(crate) mod stored;
+pub(crate) mod trigger;
+pub(crate) mod validation;
+pub(crate) mod version;
+pub(crate) mod words;
+pub(crate) mod writable;

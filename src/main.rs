@@ -1,0 +1,5 @@
+//! The `hiveplan` command.
+
+fn main() -> std::process::ExitCode {
+    hiveplan::main()
+}

@@ -1,0 +1,71 @@
+//! No script leaves hiveplan before its text has been read back and run on the model.
+
+use super::edits::Change;
+use super::rollout::Outcome;
+use super::{Goal, Step};
+use crate::hive::catalog::{Catalog, ServerTraits};
+use crate::hive::statement::Statement;
+use crate::hive::stored::{Plans, Status, StoredPlan, active_plan};
+use crate::hiveql::{parse, print};
+
+/// A script that does not do what it should.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "no SQL is printed, as it would not be right: {0}. This is a bug in hiveplan; please report it with the plans and the dump"
+)]
+pub(crate) struct Bug(pub String);
+
+pub(super) fn replay(
+    live: &Plans,
+    steps: &[Step],
+    goals: &[Goal<'_>],
+    outcome: &Outcome,
+    server: ServerTraits,
+) -> Result<Plans, Bug> {
+    let mut catalog = Catalog::new(live.clone(), server);
+    for Step { statement, .. } in steps {
+        let text = print(statement).map_err(|error| Bug(error.to_string()))?;
+        if parse(&text, server.target).ok().as_ref() != Some(statement) {
+            return Err(Bug(format!("`{text}` does not read back as itself")));
+        }
+        catalog.apply(statement).map_err(|refusal| Bug(format!("`{text}` fails: {refusal}")))?;
+    }
+    let after = catalog.into_plans();
+    let is_reached = |goal: &Goal<'_>| {
+        after.get(&goal.name).is_some_and(|plan| {
+            plan.status == outcome.status(goal) && plan.means_the_same(&goal.plan)
+        })
+    };
+    if let Some(goal) = goals.iter().find(|goal| !is_reached(goal)) {
+        return Err(Bug(format!("plan `{}` does not end as wanted", goal.name)));
+    }
+    if active_plan(&after) != outcome.active.as_deref()
+        || outcome.dropped.iter().any(|name| after.contains_key(name))
+    {
+        return Err(Bug("the wrong plans are left or active".to_owned()));
+    }
+    Ok(after)
+}
+
+/// Whether the changes can be written and lead from `old` to `wanted`. A live plan may hold what no
+/// statement can name, or pools without a parent that are in the way of others.
+pub(super) fn reaches(
+    old: &StoredPlan,
+    changes: &[Change],
+    wanted: &StoredPlan,
+    server: ServerTraits,
+) -> Result<(), String> {
+    const NAME: &str = "trial";
+    let editable = StoredPlan { status: Status::Disabled, ..old.clone() };
+    let mut catalog = Catalog::new(Plans::from([(NAME.to_owned(), editable)]), server);
+    for change in changes {
+        let statement = Statement::Edit { plan: NAME.to_owned(), edit: change.edit.clone() };
+        print(&statement).map_err(|error| error.to_string())?;
+        catalog.apply(&statement).map_err(|refusal| refusal.to_string())?;
+    }
+    if catalog.plans()[NAME].means_the_same(wanted) {
+        Ok(())
+    } else {
+        Err("ALTER cannot reach it".to_owned())
+    }
+}

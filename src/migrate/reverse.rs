@@ -1,0 +1,73 @@
+//! The migration that undoes another.
+
+use std::collections::BTreeMap;
+
+use super::rollout::Outcome;
+use super::{Bug, Goal, Migration, Settings, carry_out};
+use crate::hive::names::normalize;
+use crate::hive::stored::{StoredPlan, active_plan};
+use crate::hive::trigger::{Action, Condition};
+use crate::hive::validation::flaws;
+use crate::hive::version::Target;
+use crate::hive::writable::{identifier_problem, quoted_problem};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Irreversible {
+    #[error("there is no way back to the dumped plan `{plan}`, which is invalid: {cause}")]
+    Invalid { plan: String, cause: String },
+    #[error(transparent)]
+    Bug(#[from] Bug),
+}
+
+/// From the state that `forward` leaves back to the one it started from, statuses included.
+pub(crate) fn reverse(forward: &Migration, settings: &Settings) -> Result<Migration, Irreversible> {
+    let (before, after) = (&forward.before, &forward.after);
+    let mut changed = forward.changed_plans();
+    // The plan that was active may be a copy, after a rollback by hand.
+    changed.extend(
+        active_plan(before)
+            .filter(|&name| active_plan(after) != Some(name) && !changed.contains(&name)),
+    );
+    let (restored, created): (Vec<&str>, Vec<&str>) =
+        changed.into_iter().partition(|name| before.contains_key(*name));
+    for &name in &restored {
+        let is_untouched = after.get(name).is_some_and(|plan| plan.means_the_same(&before[name]));
+        if let Some(cause) = fault(&before[name], settings.server.target).filter(|_| !is_untouched)
+        {
+            return Err(Irreversible::Invalid { plan: name.to_owned(), cause });
+        }
+    }
+    let goals: Vec<Goal<'_>> =
+        restored.into_iter().map(|name| Goal::stored(name, &before[name])).collect();
+    let outcome = Outcome {
+        active: active_plan(before).map(str::to_owned),
+        predecessors: BTreeMap::new(),
+        dropped: created.into_iter().map(str::to_owned).collect(),
+    };
+    let settings = Settings {
+        server: settings.server,
+        prune: false,
+        keep_old: None,
+        reload: false,
+        supervised: None,
+    };
+    let migration = carry_out(after.clone(), &goals, &outcome, &settings)?;
+    Ok(Migration { notes: Vec::new(), ..migration })
+}
+
+/// Why statements could not build this plan and put it live.
+fn fault(plan: &StoredPlan, target: Target) -> Option<String> {
+    let unreadable = plan.triggers.iter().find(|(_, trigger)| {
+        Condition::read(&trigger.expression, target).is_err()
+            || Action::read(&trigger.action, target).is_none()
+    });
+    let identifiers =
+        plan.pools.keys().chain(plan.triggers.keys()).filter_map(|name| identifier_problem(name));
+    let mut unwritable =
+        identifiers.chain(plan.mappings.keys().filter_map(|subject| quoted_problem(&subject.name)));
+    let lost = plan.pools.keys().find(|path| normalize(path) != **path);
+    (flaws(plan, target).first().map(ToString::to_string))
+        .or(unreadable.map(|(name, _)| format!("Hive cannot read trigger `{name}`")))
+        .or(lost.map(|path| format!("pool `{path}` has capitals, so no statement can reach it")))
+        .or(unwritable.next().map(|cause| format!("a name in it cannot be written, as {cause}")))
+}

@@ -1,0 +1,101 @@
+//! Queries that stop a script if a row has changed or been added since the dump.
+//!
+//! They cannot see a deleted row: `assert_true` passes on no rows, and `count(*)` needs a cluster job.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools as _;
+
+use crate::hive::names::{UNMANAGED_MAPPING, UNMANAGED_QUERIES};
+use crate::hive::stored::{Status, StoredPlan, active_plan};
+use crate::hiveql::literal;
+use crate::migrate::Migration;
+
+pub(super) fn queries(migration: &Migration, namespace: Option<&str>) -> Vec<String> {
+    let scope = namespace.map(|name| format!(" AND ns = {}", literal(name))).unwrap_or_default();
+    let query = |table: &str, rows: String, condition: String| {
+        format!("SELECT assert_true({condition}) AS as_dumped FROM sys.{table} WHERE {rows}{scope}")
+    };
+    let mut queries = Vec::new();
+    let active = active_plan(&migration.before);
+    if active != active_plan(&migration.after) {
+        queries.push(query(
+            "wm_resourceplans",
+            "status = 'ACTIVE'".to_owned(),
+            one_of("name", active.map(literal)),
+        ));
+    }
+    let touched: BTreeSet<&str> = migration.changed_plans().into_iter().collect();
+    for name in touched {
+        let plan = migration.before.get(name);
+        let condition = plan.map_or_else(|| "false".to_owned(), plan_row);
+        queries.push(query("wm_resourceplans", format!("name = {}", literal(name)), condition));
+        for (table, condition) in plan.map(other_rows).into_iter().flatten() {
+            queries.push(query(table, format!("rp_name = {}", literal(name)), condition));
+        }
+    }
+    queries
+}
+
+fn one_of(value: &str, allowed: impl IntoIterator<Item = String>) -> String {
+    let allowed = allowed.into_iter().join(", ");
+    if allowed.is_empty() { "false".to_owned() } else { format!("{value} IN ({allowed})") }
+}
+
+/// A scheduler may switch between ACTIVE and ENABLED at any time.
+fn plan_row(plan: &StoredPlan) -> String {
+    let is = if plan.status == Status::Disabled { "=" } else { "<>" };
+    let (slots, pool) =
+        (plan.parallelism.unwrap_or(0), literal(plan.default_pool.as_deref().unwrap_or_default()));
+    format!(
+        "status {is} 'DISABLED' AND coalesce(query_parallelism, 0) = {slots} AND coalesce(default_pool_path, '') = {pool}"
+    )
+}
+
+fn other_rows(plan: &StoredPlan) -> [(&'static str, String); 4] {
+    // Written as a double and cast by Hive, a fraction is spelled as the column's value will be.
+    let pools = plan.pools.iter().map(|(path, pool)| {
+        let is_fifo = pool.scheduling() == Some(crate::hive::stored::Policy::Fifo);
+        format!(
+            "concat({}, cast({}D AS string))",
+            literal(&format!("{path} {} {is_fifo} ", pool.parallelism)),
+            pool.fraction
+        )
+    });
+    let pool_row = "concat_ws(' ', path, cast(query_parallelism AS string), \
+        if(lower(trim(scheduling_policy)) = 'fifo', 'true', 'false'), cast(alloc_fraction AS string))";
+    let triggers = plan.triggers.iter().map(|(name, trigger)| {
+        literal(&format!("{name} {} {}", trigger.expression, trigger.action))
+    });
+    let places = plan
+        .pools
+        .iter()
+        .map(|(path, pool)| (path.as_str(), &pool.triggers))
+        .chain([(UNMANAGED_QUERIES, &plan.unmanaged_triggers)]);
+    let attachments = places
+        .flat_map(|(path, names)| names.iter().map(move |name| literal(&format!("{path} {name}"))));
+    let mappings = plan.mappings.iter().map(|(subject, mapping)| {
+        let pool = mapping.pool.as_deref().unwrap_or(UNMANAGED_MAPPING);
+        literal(&format!(
+            "{} {} {pool} {}",
+            subject.kind.word().to_uppercase(),
+            subject.name,
+            mapping.order.unwrap_or(0)
+        ))
+    });
+    [
+        ("wm_pools", one_of(pool_row, pools)),
+        (
+            "wm_triggers",
+            one_of("concat_ws(' ', name, trigger_expression, action_expression)", triggers),
+        ),
+        ("wm_pools_to_triggers", one_of("concat_ws(' ', pool_path, trigger_name)", attachments)),
+        (
+            "wm_mappings",
+            one_of(
+                "concat_ws(' ', entity_type, entity_name, pool_path, cast(coalesce(ordering, 0) AS string))",
+                mappings,
+            ),
+        ),
+    ]
+}

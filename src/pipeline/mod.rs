@@ -1,0 +1,99 @@
+//! The stages joined into whole jobs, still from values to values.
+
+mod guard;
+mod import;
+mod load;
+mod script;
+
+pub(crate) use import::{Imported, import};
+pub(crate) use load::{check, load, plans_as_dump};
+pub(crate) use script::{Script, script};
+
+use crate::diagnostic::Finding;
+use crate::dump::Dump;
+use crate::hive::catalog::ServerTraits;
+use crate::hive::version::{Target, Version};
+use crate::migrate::{Bug, Irreversible};
+use crate::rehearse::{Rehearsal, Session};
+use crate::source::Source;
+
+pub(crate) const POOL_SIZE_SETTING: &str = "hive.metastore.wm.default.pool.size";
+
+/// What the user has said about the server and the migration.
+#[derive(Clone, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag of its own")]
+pub(crate) struct Request {
+    pub hive: Option<Version>,
+    pub namespace: Option<String>,
+    pub no_implicit_pool: bool,
+    pub prune: bool,
+    pub keep_old: Option<usize>,
+    pub reload: bool,
+    pub guard: bool,
+    pub supervised: Option<u32>,
+}
+
+impl Request {
+    /// The versions that plans must suit, or `None` to leave that to each plan's `hive`.
+    pub(crate) fn target(&self, dump: Option<&Dump>) -> Option<Target> {
+        match (self.hive, dump.map(|dump| dump.target)) {
+            (Some(stated), Some(dumped)) if !dumped.includes(stated) => Some(Target::Both),
+            (Some(version), _) | (None, Some(Target::Only(version))) => Some(Target::Only(version)),
+            (None, _) => None,
+        }
+    }
+
+    fn server(&self, dump: Option<&Dump>, target: Target) -> ServerTraits {
+        let pool_size = dump.and_then(|dump| dump.settings.get(POOL_SIZE_SETTING)?.as_deref());
+        ServerTraits { target, implicit_pool: !self.no_implicit_pool && pool_size != Some("0") }
+    }
+
+    fn check_namespace(&self, dump: Option<&Dump>) -> Result<(), Problem> {
+        let is_named = self
+            .namespace
+            .as_deref()
+            .is_some_and(|name| name != crate::hive::names::DEFAULT_NAMESPACE);
+        if is_named && self.target(dump) == Some(Target::Only(Version::Hive3)) {
+            return Err(Problem::Usage(
+                "Hive 3 has no namespaces, so --namespace cannot be used with it".to_owned(),
+            ));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Problem {
+    #[error("the input has errors")]
+    Findings(Vec<Finding>),
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Bug(#[from] Bug),
+    #[error(transparent)]
+    Irreversible(#[from] Irreversible),
+}
+
+impl From<Finding> for Problem {
+    fn from(finding: Finding) -> Self {
+        Self::Findings(vec![finding])
+    }
+}
+
+pub(crate) fn rehearse(
+    script: &Source,
+    dump: Option<&Dump>,
+    request: &Request,
+    keep_going: bool,
+) -> Result<Rehearsal, Problem> {
+    request.check_namespace(dump)?;
+    if let Some(dump) = dump {
+        dump.gaps
+            .unshown
+            .iter()
+            .filter(|name| !crate::hive::names::is_copy(name))
+            .try_for_each(|name| dump.tells_about(name))?;
+    }
+    let server = request.server(dump, request.target(dump).unwrap_or_default());
+    Ok(Session::new(dump, request.namespace.as_deref(), server).run(script, keep_going))
+}

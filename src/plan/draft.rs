@@ -1,0 +1,166 @@
+//! A plan file as written: every value is still text, with its place.
+//!
+//! The JSON Schema is derived from these types, so their comments are what editors show.
+//! A required value is `None` where the reader has already reported it.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+
+use super::schema;
+use crate::hive::stored::Status;
+use crate::source::{Span, Spanned};
+
+pub(crate) type Text = Spanned<String>;
+pub(crate) type Named<T> = Vec<(Text, T)>;
+
+/// A resource plan for Apache Hive's workload management.
+#[derive(Debug, JsonSchema)]
+#[schemars(title = "hiveplan plan", deny_unknown_fields)]
+pub(crate) struct Draft {
+    #[schemars(skip)]
+    pub span: Span,
+    /// The plan's name on the server, stored in lower case.
+    #[schemars(with = "schema::Name")]
+    pub name: Option<Text>,
+    #[schemars(flatten)]
+    pub notes: Notes,
+    /// The status on the server. The default is `enabled`, and at most one plan is `active`.
+    #[schemars(with = "Option<Status>")]
+    pub status: Option<Text>,
+    /// The major version of Hive. Without it, the plan must work on both.
+    #[schemars(with = "Option<u8>", range(min = 3, max = 4))]
+    pub hive: Option<Text>,
+    /// The plan's former name. It counts only while that plan is live and this one is not.
+    #[schemars(with = "Option<schema::Name>")]
+    pub renamed_from: Option<Text>,
+    /// The most that all pools' parallelism may sum to. It has no effect at run time.
+    #[schemars(with = "Option<schema::Slots>")]
+    pub parallelism: Option<Text>,
+    /// The path of the pool for queries that no mapping matches. Without it they run unmanaged.
+    #[schemars(with = "Option<schema::Name>")]
+    pub default_pool: Option<Text>,
+    /// The root pools by name. Their fractions sum to 1.
+    #[schemars(with = "Option<BTreeMap<String, DraftPool>>")]
+    pub pools: Named<DraftPool>,
+    /// Rules that move or kill queries, by name. A trigger watches only the pools that list it.
+    #[schemars(with = "Option<BTreeMap<String, DraftTrigger>>")]
+    pub triggers: Named<DraftTrigger>,
+    /// What applies to queries outside every pool.
+    #[schemars(with = "Option<DraftUnmanaged>")]
+    pub unmanaged: DraftUnmanaged,
+    /// Who goes to which pool.
+    #[schemars(with = "Option<Vec<DraftMapping>>")]
+    pub mappings: Vec<DraftMapping>,
+    /// Queries and the pools that they must get.
+    #[schemars(with = "Option<Vec<DraftTest>>")]
+    pub tests: Vec<DraftTest>,
+}
+
+#[derive(Clone, Debug, Default, JsonSchema)]
+pub(crate) struct Notes {
+    /// The reason for this, carried into the SQL as a comment.
+    #[schemars(with = "Option<schema::Name>")]
+    pub description: Option<String>,
+    /// The names of warnings that are accepted here.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub allow: Vec<Text>,
+}
+
+/// A share of the cluster with a limit on concurrent queries.
+#[derive(Debug, JsonSchema)]
+#[schemars(rename = "Pool", deny_unknown_fields)]
+pub(crate) struct DraftPool {
+    #[schemars(flatten)]
+    pub notes: Notes,
+    /// The share of the parent: `0.7`, `70%`, or `rest` for what the siblings leave.
+    #[schemars(with = "schema::Fraction")]
+    pub fraction: Option<Text>,
+    /// How many queries may run at once. Each slot keeps one Tez AM running.
+    #[schemars(with = "schema::Slots")]
+    pub parallelism: Option<Text>,
+    /// `fair` (the default) splits the share equally; `fifo` gives it all to the oldest query.
+    #[schemars(with = "Option<schema::Policy>")]
+    pub policy: Option<Text>,
+    /// The triggers that watch this pool's queries. Children do not inherit them.
+    #[schemars(with = "Option<Vec<schema::Name>>")]
+    pub triggers: Vec<Text>,
+    /// The pool's former name or path. It counts only while that pool is live and this one is not.
+    #[schemars(with = "Option<schema::Name>")]
+    pub renamed_from: Option<Text>,
+    /// Child pools by name. This pool keeps the share that they leave.
+    #[schemars(with = "Option<BTreeMap<String, DraftPool>>")]
+    pub pools: Named<DraftPool>,
+}
+
+/// Moves or kills a query once one of its counters passes a limit.
+#[derive(Debug, JsonSchema)]
+#[schemars(rename = "Trigger", deny_unknown_fields)]
+pub(crate) struct DraftTrigger {
+    #[schemars(flatten)]
+    pub notes: Notes,
+    /// One comparison, such as `ELAPSED_TIME > 30s` or `HDFS_BYTES_READ > 10 GB`.
+    #[schemars(with = "String", pattern(">"))]
+    pub when: Option<Text>,
+    /// `kill`, or `move to` and a pool's path.
+    #[schemars(rename = "do", with = "schema::Action")]
+    pub action: Option<Text>,
+}
+
+/// Queries outside every pool.
+#[derive(Debug, Default, JsonSchema)]
+#[schemars(rename = "Unmanaged", deny_unknown_fields)]
+pub(crate) struct DraftUnmanaged {
+    /// The triggers that watch them. Only `kill` has an effect here.
+    #[schemars(with = "Option<Vec<schema::Name>>")]
+    pub triggers: Vec<Text>,
+}
+
+/// Sends users, groups and applications to a pool, or outside all pools.
+#[derive(Debug, JsonSchema)]
+#[schemars(rename = "Mapping", deny_unknown_fields)]
+pub(crate) struct DraftMapping {
+    #[schemars(skip)]
+    pub span: Span,
+    #[schemars(flatten)]
+    pub notes: Notes,
+    /// Login names. Hive stores them in lower case and compares exactly.
+    #[schemars(with = "Option<Vec<schema::Name>>")]
+    pub users: Vec<Text>,
+    /// Groups from Hadoop's group mapping, not Hive roles.
+    #[schemars(with = "Option<Vec<schema::Name>>")]
+    pub groups: Vec<Text>,
+    /// Values of the JDBC setting `applicationName`. They count only for a user with no mapping.
+    #[schemars(with = "Option<Vec<schema::Name>>")]
+    pub applications: Vec<Text>,
+    /// The pool's dotted path.
+    #[schemars(with = "Option<schema::Name>")]
+    pub pool: Option<Text>,
+    /// `true`, in place of `pool`, runs these queries outside every pool.
+    #[schemars(with = "Option<bool>")]
+    pub unmanaged: Option<Text>,
+    /// Of several mappings that match a query, the lowest order wins. The default is 0.
+    #[schemars(with = "Option<u32>", range(max = 2_147_483_647))]
+    pub order: Option<Text>,
+}
+
+/// A query and the pool that it must get. Its names are taken exactly as typed.
+#[derive(Debug, JsonSchema)]
+#[schemars(rename = "Test", deny_unknown_fields)]
+pub(crate) struct DraftTest {
+    /// The login name.
+    #[schemars(with = "Option<schema::Name>")]
+    pub user: Option<Text>,
+    /// The user's groups, in the order that Hadoop lists them.
+    #[schemars(with = "Option<Vec<schema::Name>>")]
+    pub groups: Vec<Text>,
+    /// The JDBC setting `applicationName`.
+    #[schemars(with = "Option<schema::Name>")]
+    pub application: Option<Text>,
+    /// The JDBC setting `wmPool`.
+    #[schemars(with = "Option<schema::Name>")]
+    pub requested_pool: Option<Text>,
+    /// The pool's path, or `null` for unmanaged.
+    #[schemars(with = "schema::NameOrNull")]
+    pub expect: Option<Spanned<Option<String>>>,
+}

@@ -1,0 +1,184 @@
+//! Our checks of a draft: all that Hive would refuse or choke on, reported in one run.
+
+mod fractions;
+mod mappings;
+mod names;
+mod pools;
+mod together;
+mod triggers;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools as _;
+pub(crate) use together::check_together;
+
+use super::Plan;
+use super::draft::{Draft, Text};
+use crate::diagnostic::{Fault, Finding, has_errors, nearest};
+use crate::hive::names::{leaf, normalize};
+use crate::hive::stored::Status;
+use crate::hive::version::{Target, Version};
+use crate::source::{Span, Spanned};
+
+/// A suggestion scans every name, so a file full of errors gets them only for the first.
+const MAX_SUGGESTIONS: usize = 100;
+
+/// `findings` holds the reader's findings for this draft. `target` overrides the plan's `hive`.
+pub(crate) fn validate(
+    draft: &Draft,
+    target: Option<Target>,
+    findings: &mut Vec<Finding>,
+) -> Option<Plan> {
+    let was_read_whole = !has_errors(findings);
+    let mut checker = Checker {
+        target: Target::Both,
+        was_read_whole,
+        findings,
+        pool_paths: pools::paths(&draft.pools, None),
+        trigger_names: draft.triggers.iter().map(|(name, _)| normalize(name)).collect(),
+    };
+    let declared = draft.hive.as_ref().and_then(|hive| checker.version(hive));
+    checker.target = target.unwrap_or(declared.into());
+
+    let name = draft.name.as_ref().map(|name| checker.plan_name(name));
+    let parallelism = draft.parallelism.as_ref().and_then(|slots| checker.slots(slots));
+    let pools = checker.pools(&draft.pools, parallelism.as_ref());
+    if was_read_whole && draft.pools.is_empty() && draft.unmanaged.triggers.is_empty() {
+        let span = name.as_ref().map_or(&draft.span, |name| &name.span);
+        let finding = Finding::error(
+            Fault::EmptyPlan,
+            span,
+            "this plan has no pools and no unmanaged triggers",
+        );
+        checker.report(finding.help("add a pool: `pools: {all: {fraction: 1, parallelism: 4}}`"));
+    }
+    let plan = Plan {
+        notes: draft.notes.clone(),
+        renamed_from: draft.renamed_from.as_ref().map(|old| normalize(old)),
+        status: draft
+            .status
+            .as_ref()
+            .and_then(|status| checker.status(status))
+            .unwrap_or(Status::Enabled),
+        hive: declared,
+        parallelism,
+        default_pool: draft.default_pool.as_ref().map(|path| checker.pool_reference(path)),
+        pools,
+        triggers: checker.triggers(&draft.triggers),
+        unmanaged_triggers: checker.trigger_references(&draft.unmanaged.triggers),
+        mappings: checker.mappings(&draft.mappings),
+        tests: draft.tests.iter().filter_map(|test| checker.test(test)).collect(),
+        name: name?,
+    };
+    (!has_errors(findings)).then_some(plan)
+}
+
+struct Checker<'a> {
+    target: Target,
+    /// If not, an absent value may be one that the reader has already reported.
+    was_read_whole: bool,
+    findings: &'a mut Vec<Finding>,
+    pool_paths: BTreeSet<String>,
+    trigger_names: BTreeSet<String>,
+}
+
+impl Checker<'_> {
+    fn report(&mut self, finding: Finding) {
+        self.findings.push(finding);
+    }
+
+    /// Reports a value that cannot be read, and stands in for it.
+    fn refuse<T>(
+        &mut self,
+        fault: Fault,
+        text: &Text,
+        what: &str,
+        help: impl Into<String>,
+    ) -> Option<T> {
+        self.report(
+            Finding::error(fault, &text.span, format!("`{}` is not {what}", text.value)).help(help),
+        );
+        None
+    }
+
+    fn version(&mut self, text: &Text) -> Option<Version> {
+        Version::from_major(text).or_else(|| {
+            self.refuse(Fault::InvalidValue, text, "a major version of Hive", "write 3 or 4")
+        })
+    }
+
+    fn status(&mut self, text: &Text) -> Option<Status> {
+        Status::parse(text).or_else(|| {
+            self.refuse(Fault::InvalidValue, text, "a status", "write enabled, active or disabled")
+        })
+    }
+
+    fn slots(&mut self, text: &Text) -> Option<Spanned<i32>> {
+        let help = format!("write a whole number from 1 to {}", i32::MAX);
+        let slots =
+            text.parse().ok().filter(|&slots| slots >= 1).map(|slots| text.span.holding(slots));
+        slots.or_else(|| self.refuse(Fault::InvalidParallelism, text, "a parallelism", help))
+    }
+
+    /// Reports `key` if `seen` has it already.
+    fn is_first<K: Ord>(
+        &mut self,
+        seen: &mut BTreeMap<K, Span>,
+        key: K,
+        span: &Span,
+        message: impl Fn(&K) -> String,
+    ) -> bool {
+        if let Some(first) = seen.get(&key) {
+            let finding =
+                Finding::error(Fault::Duplicate, span, message(&key)).see(first, "first here");
+            self.report(finding.help("remove one of them"));
+            return false;
+        }
+        seen.insert(key, span.clone());
+        true
+    }
+
+    fn pool_reference(&mut self, written: &Text) -> Text {
+        let path = normalize(written);
+        if !self.pool_paths.contains(&path) {
+            let nested = || self.pool_paths.iter().find(|known| leaf(known) == path);
+            let help = self.suggestion(&path, &self.pool_paths, "pools").map(|general| {
+                nested().map_or(general, |known| format!("write the whole path: `{known}`"))
+            });
+            let message = format!("there is no pool `{path}`");
+            self.report(Finding::error(Fault::UnknownPool, &written.span, message).help_if(help));
+        }
+        written.span.holding(path)
+    }
+
+    fn trigger_references(&mut self, written: &[Text]) -> Vec<Text> {
+        let mut seen = BTreeMap::new();
+        let names: Vec<Text> =
+            written.iter().map(|name| name.span.holding(normalize(name))).collect();
+        for name in &names {
+            self.is_first(&mut seen, &name.value, &name.span, |name| {
+                format!("trigger `{name}` is listed twice")
+            });
+            if !self.trigger_names.contains(&name.value) {
+                let help = self.suggestion(name, &self.trigger_names, "triggers");
+                let message = format!("there is no trigger `{}`", name.value);
+                self.report(
+                    Finding::error(Fault::UnknownTrigger, &name.span, message).help_if(help),
+                );
+            }
+        }
+        names
+    }
+
+    fn suggestion(&self, written: &str, known: &BTreeSet<String>, key: &str) -> Option<String> {
+        (self.findings.len() < MAX_SUGGESTIONS).then(|| {
+            match nearest(written, known.iter().map(String::as_str)) {
+                Some(near) => format!("did you mean `{near}`?"),
+                None if (1..=8).contains(&known.len()) => {
+                    format!("the plan's {key} are {}", known.iter().join(", "))
+                }
+                None => format!("declare it under `{key}`"),
+            }
+        })
+    }
+}

@@ -1,0 +1,119 @@
+//! A migration as a unified diff of the plans, and as JSON.
+
+use anstyle::{AnsiColor, Style};
+use itertools::Itertools as _;
+use schemars::JsonSchema;
+use serde::Serialize;
+use similar::TextDiff;
+
+use super::{JSON_VERSION, printable};
+use crate::hive::stored::{Status, StoredPlan};
+use crate::migrate::Bug;
+use crate::migrate::hazard::Hazard;
+use crate::pipeline::Script;
+use crate::yaml::write_plan;
+
+/// With colours. Both sides are written the same way, so only meaning differs.
+pub(crate) fn text(script: &Script) -> String {
+    let migration = &script.migration;
+    let diffs = migration.changed_plans().into_iter().map(|name| {
+        plans(name, ("live", migration.before.get(name)), ("wanted", migration.after.get(name)))
+    });
+    let warning = AnsiColor::Yellow.on_default().bold();
+    let hazards = migration
+        .hazards()
+        .map(|hazard| format!("{warning}hazard{warning:#} {}\n", printable(&hazard.to_string())));
+    let sections = diffs.chain([hazards.format("").to_string()]);
+    sections.filter(|section| !section.is_empty()).join("\n")
+}
+
+/// Each side is a label and the plan, if it exists there.
+pub(crate) fn plans(
+    name: &str,
+    old: (&str, Option<&StoredPlan>),
+    new: (&str, Option<&StoredPlan>),
+) -> String {
+    let yaml = |plan: Option<&StoredPlan>| {
+        plan.map(|plan| write_plan(name, plan, None)).unwrap_or_default()
+    };
+    unified(&format!("{}/{name}", old.0), &yaml(old.1), &format!("{}/{name}", new.0), &yaml(new.1))
+}
+
+pub(crate) fn unified(old_name: &str, old: &str, new_name: &str, new: &str) -> String {
+    let diff = TextDiff::from_lines(old, new)
+        .unified_diff()
+        .header(&printable(old_name), &printable(new_name))
+        .to_string();
+    let mut lines = diff.lines().enumerate().map(|(index, line)| {
+        let style = match line.chars().next() {
+            _ if index < 2 => Style::new().bold(),
+            Some('-') => AnsiColor::Red.on_default(),
+            Some('+') => AnsiColor::Green.on_default(),
+            Some('@') => AnsiColor::Cyan.on_default(),
+            _ => Style::new(),
+        };
+        format!("{style}{line}{style:#}\n")
+    });
+    lines.join("")
+}
+
+/// The output of `hiveplan diff --format json`.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "hiveplan diff")]
+pub(crate) struct DiffReport {
+    /// Fields are only ever added under one version.
+    version: u32,
+    /// Whether the live plans differ from the wanted ones, as `--check` decides it.
+    differs: bool,
+    /// The plans whose contents or status change.
+    plans: Vec<PlanChange>,
+    /// The statements that change something, in order.
+    statements: Vec<StatementReport>,
+    hazards: Vec<Hazard>,
+    /// Plans that are left alone, and what the dump could not tell.
+    notes: Vec<String>,
+    /// The whole script, as `--format sql` prints it. Run this, not `statements`.
+    sql: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct PlanChange {
+    name: String,
+    /// Null for a plan that is created.
+    status_before: Option<Status>,
+    /// Null for a plan that is dropped.
+    status_after: Option<Status>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Statement")]
+struct StatementReport {
+    /// Without its semicolon.
+    sql: String,
+    plan: String,
+    comments: Vec<String>,
+}
+
+pub(crate) fn json(script: &Script) -> Result<String, Bug> {
+    let migration = &script.migration;
+    let plans = migration.changed_plans().into_iter().map(|name| PlanChange {
+        name: name.to_owned(),
+        status_before: migration.before.get(name).map(|plan| plan.status),
+        status_after: migration.after.get(name).map(|plan| plan.status),
+    });
+    let statements = migration.steps.iter().zip(script.statements()?);
+    let statements = statements.map(|(step, sql)| StatementReport {
+        sql,
+        plan: step.plan.clone(),
+        comments: step.comments.clone(),
+    });
+    Ok(super::json(&DiffReport {
+        version: JSON_VERSION,
+        differs: migration.differs(),
+        plans: plans.collect(),
+        statements: statements.collect(),
+        hazards: migration.hazards().cloned().collect(),
+        notes: script.warnings.iter().chain(&migration.notes).cloned().collect(),
+        sql: super::sql::script(script)?,
+    }))
+}

@@ -1,0 +1,115 @@
+//! Lays out YAML as a person would: blocks, short lists on one line, and quotes only where needed.
+
+use itertools::Itertools as _;
+
+const WIDTH: usize = 100;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Yaml {
+    /// A scalar as it is to be printed.
+    Scalar(String),
+    List(Vec<Yaml>),
+    Map(Vec<(String, Yaml)>),
+}
+
+impl Yaml {
+    /// A number or a keyword.
+    pub(super) fn plain(value: &impl ToString) -> Self {
+        Self::Scalar(value.to_string())
+    }
+
+    pub(super) fn text(text: &str) -> Self {
+        Self::Scalar(quote(text))
+    }
+
+    pub(super) fn texts<'a>(texts: impl IntoIterator<Item = &'a String>) -> Self {
+        Self::List(texts.into_iter().map(|text| Self::text(text)).collect())
+    }
+
+    /// A map without its absent and empty values.
+    pub(super) fn object<'a>(entries: impl IntoIterator<Item = (&'a str, Option<Self>)>) -> Self {
+        let is_empty =
+            |value: &Self| *value == Self::List(Vec::new()) || *value == Self::Map(Vec::new());
+        let present = entries.into_iter().filter_map(|(key, value)| {
+            Some((key.to_owned(), value.filter(|value| !is_empty(value))?))
+        });
+        Self::Map(present.collect())
+    }
+
+    /// A whole file, with an empty line before each section.
+    pub(super) fn document(&self) -> String {
+        let mut out = String::new();
+        let Self::Map(entries) = self else { return out };
+        for (key, value) in entries {
+            if !out.is_empty() && value.inline(0).is_none() {
+                out.push('\n');
+            }
+            out.push_str(&entry(key, value, 0));
+        }
+        out
+    }
+
+    /// The value on one line, if that suits it.
+    pub(super) fn inline(&self, column: usize) -> Option<String> {
+        match self {
+            Self::Scalar(text) => Some(text.clone()),
+            Self::Map(entries) => entries.is_empty().then(|| "{}".to_owned()),
+            Self::List(items) => {
+                let scalars = items
+                    .iter()
+                    .map(|item| matches!(item, Self::Scalar(_)).then(|| item.inline(0))?);
+                let line = format!("[{}]", scalars.collect::<Option<Vec<_>>>()?.join(", "));
+                (column + line.len() <= WIDTH || items.is_empty()).then_some(line)
+            }
+        }
+    }
+
+    /// The value as whole lines.
+    pub(super) fn block(&self, indent: usize) -> String {
+        let margin = " ".repeat(indent);
+        match self {
+            Self::Map(entries) if !entries.is_empty() => {
+                entries.iter().map(|(key, value)| entry(key, value, indent)).join("")
+            }
+            Self::List(items) if !items.is_empty() => items
+                .iter()
+                .map(|item| format!("{margin}- {}", item.block(indent + 2).trim_start()))
+                .join(""),
+            _ => format!("{margin}{}\n", self.inline(0).unwrap_or_default()),
+        }
+    }
+}
+
+fn entry(key: &str, value: &Yaml, indent: usize) -> String {
+    let start = format!("{}{}:", " ".repeat(indent), quote(key));
+    match value.inline(start.len() + 1) {
+        Some(line) => format!("{start} {line}\n"),
+        None => format!("{start}\n{}", value.block(indent + 2)),
+    }
+}
+
+/// Plain only where YAML 1.1 and 1.2 both read it as this text, in a block and in brackets.
+fn quote(text: &str) -> String {
+    const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
+    let is_plain = text.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && text.chars().all(|letter| letter.is_alphanumeric() || " _.-@/>\\$;()".contains(letter))
+        && !text.ends_with(' ')
+        && !KEYWORDS.contains(&text.to_lowercase().as_str());
+    let needs_escape = |letter: char| {
+        letter.is_control()
+            || matches!(letter, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
+    if is_plain {
+        return text.to_owned();
+    }
+    if !text.contains(needs_escape) && !text.contains('\'') {
+        return format!("'{text}'");
+    }
+    let mut escaped = text.chars().map(|letter| match letter {
+        '"' | '\\' => format!("\\{letter}"),
+        '\n' => "\\n".to_owned(),
+        _ if needs_escape(letter) => format!("\\u{:04x}", u32::from(letter)),
+        _ => letter.to_string(),
+    });
+    format!("\"{}\"", escaped.join(""))
+}

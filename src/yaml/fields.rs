@@ -1,0 +1,185 @@
+//! Takes values of the expected shapes out of a tree, and reports all that has another shape.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools as _;
+
+use super::node::{Node, Value};
+use crate::diagnostic::{Fault, Finding, nearest};
+use crate::hive::names::normalize;
+use crate::plan::draft::Text;
+use crate::source::Span;
+
+/// The keys of one kind of object.
+pub(super) struct Shape {
+    /// With its article: "a pool".
+    pub what: &'static str,
+    pub required: &'static [&'static str],
+    pub optional: &'static [&'static str],
+}
+
+impl Shape {
+    pub(super) fn keys(&self) -> impl Iterator<Item = &'static str> {
+        self.required.iter().chain(self.optional).copied()
+    }
+
+    /// The key that was meant: Hive's word for it, a singular for a plural, or a slip.
+    fn meant(&self, written: &str) -> Option<&'static str> {
+        const OTHER_WORDS: [(&str, &[&str]); 10] = [
+            ("fraction", &["alloc_fraction", "allocfraction", "share", "percent", "capacity"]),
+            ("parallelism", &["query_parallelism", "queryparallelism", "concurrency", "slots"]),
+            ("policy", &["scheduling_policy", "schedulingpolicy"]),
+            ("default_pool", &["default", "default_pool_path"]),
+            ("pools", &["children", "subpools"]),
+            ("when", &["if", "expression", "trigger_expression", "condition"]),
+            ("do", &["then", "action", "action_expression"]),
+            ("order", &["ordering", "priority"]),
+            ("pool", &["to", "pool_path"]),
+            ("applications", &["app", "apps"]),
+        ];
+        let other_word =
+            OTHER_WORDS.iter().find(|(_, words)| words.contains(&written)).map(|(key, _)| *key);
+        other_word
+            .filter(|meant| self.keys().contains(meant))
+            .or_else(|| nearest(written, self.keys()))
+    }
+}
+
+/// The values of an object by key. A key with no value counts as absent.
+pub(super) struct Fields<'a>(BTreeMap<&'static str, &'a Node>);
+
+impl<'a> Fields<'a> {
+    pub(super) fn get(&self, key: &str) -> Option<&'a Node> {
+        self.get_even_null(key).filter(|node| !matches!(node.value, Value::Null))
+    }
+
+    pub(super) fn get_even_null(&self, key: &str) -> Option<&'a Node> {
+        self.0.get(key).copied()
+    }
+}
+
+pub(super) struct Reader<'f> {
+    pub findings: &'f mut Vec<Finding>,
+}
+
+impl Reader<'_> {
+    fn wrong_shape(&mut self, node: &Node, expected: &str, help: Option<String>) {
+        let found = match node.value {
+            Value::Null => "nothing",
+            Value::Scalar(_) => "a single value",
+            Value::List(_) => "a list",
+            Value::Map(_) => "keys with values",
+        };
+        let message = format!("expected {expected}, found {found}");
+        self.findings.push(Finding::error(Fault::InvalidValue, &node.span, message).help_if(help));
+    }
+
+    /// `owner` is where a missing key is reported.
+    pub(super) fn fields<'a>(&mut self, node: &'a Node, shape: &Shape, owner: &Span) -> Fields<'a> {
+        let mut fields = Fields(BTreeMap::new());
+        if !matches!(node.value, Value::Map(_) | Value::Null) {
+            self.wrong_shape(
+                node,
+                shape.what,
+                Some(format!("its keys are {}", shape.keys().join(", "))),
+            );
+            return fields;
+        }
+        for (written, value) in self.entries(Some(node), "key") {
+            let lower = normalize(written);
+            if let Some(key) = shape.keys().find(|key| *key == lower) {
+                fields.0.insert(key, value);
+                continue;
+            }
+            let meant = shape.meant(&lower);
+            let help = meant.map_or_else(
+                || format!("its keys are {}", shape.keys().join(", ")),
+                |key| format!("write `{key}`"),
+            );
+            let message = format!("{} has no key `{}`", shape.what, written.value);
+            self.findings
+                .push(Finding::error(Fault::UnknownKey, &written.span, message).help(help));
+            // Reading on as if it were spelled right spares the user errors that only follow from this one.
+            if let Some(key) = meant {
+                fields.0.entry(key).or_insert(value);
+            }
+        }
+        for key in shape.required {
+            // Only a test's `expect` gives null a meaning.
+            let value = if *key == "expect" { fields.get_even_null(key) } else { fields.get(key) };
+            if value.is_none() {
+                self.findings.push(Finding::error(
+                    Fault::MissingKey,
+                    owner,
+                    format!("{} needs `{key}`", shape.what),
+                ));
+            }
+        }
+        fields
+    }
+
+    /// The entries of a map, without those whose key repeats an earlier one in any letter case.
+    pub(super) fn entries<'a>(
+        &mut self,
+        node: Option<&'a Node>,
+        what: &str,
+    ) -> Vec<(&'a Text, &'a Node)> {
+        let entries = match node.map(|node| (node, &node.value)) {
+            None | Some((_, Value::Null)) => return Vec::new(),
+            Some((_, Value::Map(entries))) => entries,
+            Some((node, _)) => {
+                self.wrong_shape(
+                    node,
+                    &format!("{what}s by name"),
+                    Some(format!("start each {what} with `<name>:`, with no dash")),
+                );
+                return Vec::new();
+            }
+        };
+        let mut seen: BTreeMap<String, &Span> = BTreeMap::new();
+        let mut unique = Vec::new();
+        for (key, value) in entries {
+            if let Some(first) = seen.insert(normalize(key), &key.span) {
+                let finding = Finding::error(
+                    Fault::Duplicate,
+                    &key.span,
+                    format!("{what} `{}` is written twice", normalize(key)),
+                );
+                self.findings.push(
+                    finding
+                        .see(first, "first here")
+                        .help("remove or rename one of them; letter case does not count"),
+                );
+            } else {
+                unique.push((key, value));
+            }
+        }
+        unique
+    }
+
+    pub(super) fn text(&mut self, node: Option<&Node>) -> Option<Text> {
+        let node = node?;
+        if let Value::Scalar(text) = &node.value {
+            return Some(node.span.holding(text.clone()));
+        }
+        let help = matches!(node.value, Value::Null)
+            .then(|| "if this is a name, put it in quotes".to_owned());
+        self.wrong_shape(node, "a single value", help);
+        None
+    }
+
+    pub(super) fn list<'a>(&mut self, node: Option<&'a Node>) -> &'a [Node] {
+        let Some(node) = node else { return &[] };
+        let help = match &node.value {
+            Value::List(items) => return items,
+            Value::Scalar(text) => format!("write [{text}]"),
+            Value::Map(_) | Value::Null => "start each entry with `- `".to_owned(),
+        };
+        self.wrong_shape(node, "a list", Some(help));
+        &[]
+    }
+
+    pub(super) fn texts(&mut self, node: Option<&Node>) -> Vec<Text> {
+        self.list(node).iter().filter_map(|item| self.text(Some(item))).collect()
+    }
+}

@@ -1,0 +1,182 @@
+//! A plan file as a draft.
+
+use super::fields::{Fields, Reader, Shape};
+use super::node::{self, Node, Value};
+use crate::diagnostic::Finding;
+use crate::plan::draft::{
+    Draft, DraftMapping, DraftPool, DraftTest, DraftTrigger, DraftUnmanaged, Named, Notes,
+};
+use crate::source::Source;
+
+const PLAN: Shape = Shape {
+    what: "a plan",
+    required: &["name"],
+    optional: &[
+        "description",
+        "status",
+        "hive",
+        "renamed_from",
+        "parallelism",
+        "default_pool",
+        "pools",
+        "triggers",
+        "unmanaged",
+        "mappings",
+        "tests",
+        "allow",
+    ],
+};
+const POOL: Shape = Shape {
+    what: "a pool",
+    required: &["fraction", "parallelism"],
+    optional: &["policy", "triggers", "pools", "renamed_from", "description", "allow"],
+};
+const TRIGGER: Shape =
+    Shape { what: "a trigger", required: &["when", "do"], optional: &["description", "allow"] };
+const UNMANAGED: Shape = Shape { what: "`unmanaged`", required: &[], optional: &["triggers"] };
+const MAPPING: Shape = Shape {
+    what: "a mapping",
+    required: &[],
+    optional: &[
+        "users",
+        "groups",
+        "applications",
+        "pool",
+        "unmanaged",
+        "order",
+        "description",
+        "allow",
+    ],
+};
+const TEST: Shape = Shape {
+    what: "a test",
+    required: &["expect"],
+    optional: &["user", "groups", "application", "requested_pool"],
+};
+
+/// `None` if the text is not YAML. Otherwise the draft has all that could be read.
+pub(crate) fn read_plan(source: &Source, findings: &mut Vec<Finding>) -> Option<Draft> {
+    let root = node::parse(source).map_err(|finding| findings.push(finding)).ok()?;
+    Some(Reader { findings }.plan(&root))
+}
+
+impl Reader<'_> {
+    fn plan(&mut self, node: &Node) -> Draft {
+        let fields = self.fields(node, &PLAN, &node.span);
+        let unmanaged =
+            fields.get("unmanaged").map(|node| self.fields(node, &UNMANAGED, &node.span));
+        Draft {
+            span: node.span.clone(),
+            name: self.text(fields.get("name")),
+            notes: self.notes(&fields),
+            status: self.text(fields.get("status")),
+            hive: self.text(fields.get("hive")),
+            renamed_from: self.text(fields.get("renamed_from")),
+            parallelism: self.text(fields.get("parallelism")),
+            default_pool: self.text(fields.get("default_pool")),
+            pools: self.pools(fields.get("pools")),
+            triggers: self.triggers(fields.get("triggers")),
+            unmanaged: DraftUnmanaged {
+                triggers: self.texts(unmanaged.and_then(|fields| fields.get("triggers"))),
+            },
+            mappings: self
+                .list(fields.get("mappings"))
+                .iter()
+                .map(|node| self.mapping(node))
+                .collect(),
+            tests: self.list(fields.get("tests")).iter().map(|node| self.test(node)).collect(),
+        }
+    }
+
+    fn notes(&mut self, fields: &Fields<'_>) -> Notes {
+        let description = self.text(fields.get("description")).map(|text| text.value);
+        Notes { description, allow: self.texts(fields.get("allow")) }
+    }
+
+    fn pools(&mut self, node: Option<&Node>) -> Named<DraftPool> {
+        let pools = self.entries(node, "pool").into_iter().map(|(name, node)| {
+            let fields = self.fields(node, &POOL, &name.span);
+            let pool = DraftPool {
+                notes: self.notes(&fields),
+                fraction: self.text(fields.get("fraction")),
+                parallelism: self.text(fields.get("parallelism")),
+                policy: self.text(fields.get("policy")),
+                triggers: self.texts(fields.get("triggers")),
+                renamed_from: self.text(fields.get("renamed_from")),
+                pools: self.pools(fields.get("pools")),
+            };
+            (name.clone(), pool)
+        });
+        pools.collect()
+    }
+
+    fn triggers(&mut self, node: Option<&Node>) -> Named<DraftTrigger> {
+        let triggers = self.entries(node, "trigger").into_iter().map(|(name, node)| {
+            let fields = self.fields(node, &TRIGGER, &name.span);
+            let (when, action) = (self.text(fields.get("when")), self.text(fields.get("do")));
+            (name.clone(), DraftTrigger { notes: self.notes(&fields), when, action })
+        });
+        triggers.collect()
+    }
+
+    fn mapping(&mut self, node: &Node) -> DraftMapping {
+        let fields = self.fields(node, &MAPPING, &node.span);
+        DraftMapping {
+            span: node.span.clone(),
+            notes: self.notes(&fields),
+            users: self.texts(fields.get("users")),
+            groups: self.texts(fields.get("groups")),
+            applications: self.texts(fields.get("applications")),
+            pool: self.text(fields.get("pool")),
+            unmanaged: self.text(fields.get("unmanaged")),
+            order: self.text(fields.get("order")),
+        }
+    }
+
+    fn test(&mut self, node: &Node) -> DraftTest {
+        let fields = self.fields(node, &TEST, &node.span);
+        let expect = fields.get_even_null("expect").and_then(|node| match node.value {
+            Value::Null => Some(node.span.holding(None)),
+            _ => self.text(Some(node)).map(|path| node.span.holding(Some(path.value))),
+        });
+        DraftTest {
+            user: self.text(fields.get("user")),
+            groups: self.texts(fields.get("groups")),
+            application: self.text(fields.get("application")),
+            requested_pool: self.text(fields.get("requested_pool")),
+            expect,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn the_schema_has_the_keys_that_are_read() {
+        let schema = crate::plan::schema::plan().to_value();
+        let shapes = [
+            ("Pool", POOL),
+            ("Trigger", TRIGGER),
+            ("Unmanaged", UNMANAGED),
+            ("Mapping", MAPPING),
+            ("Test", TEST),
+        ];
+        let objects = shapes.iter().map(|(name, shape)| (&schema["definitions"][name], shape));
+        for (object, shape) in objects.chain([(&schema, &PLAN)]) {
+            let properties = object["properties"].as_object().unwrap();
+            assert_eq!(
+                properties.keys().map(String::as_str).collect::<BTreeSet<_>>(),
+                shape.keys().collect()
+            );
+            assert!(
+                properties.values().all(|property| property["description"].is_string()),
+                "{}",
+                shape.what
+            );
+        }
+    }
+}

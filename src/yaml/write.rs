@@ -1,0 +1,92 @@
+//! A stored plan as a plan file. Spellings that mean the same come out the same.
+
+use std::collections::BTreeMap;
+
+use super::emit::Yaml;
+use crate::hive::names::{leaf, parent};
+use crate::hive::stored::{
+    Mapping, Policy, Status, StoredPlan, StoredPool, StoredTrigger, SubjectKind,
+};
+use crate::hive::trigger::Action;
+use crate::hive::version::Version;
+use crate::plan::units::readable_condition;
+
+/// An invalid plan is written too, so that `check` can point at its faults.
+pub(crate) fn write_plan(name: &str, plan: &StoredPlan, hive: Option<Version>) -> String {
+    let triggers = plan.triggers.iter().map(|(name, stored)| (name.clone(), trigger(stored)));
+    let unmanaged = Yaml::object([("triggers", Some(Yaml::texts(&plan.unmanaged_triggers)))]);
+    Yaml::object([
+        ("name", Some(Yaml::text(name))),
+        ("status", (plan.status != Status::Enabled).then(|| Yaml::text(plan.status.word()))),
+        ("hive", hive.map(|version| Yaml::plain(&version.major()))),
+        ("parallelism", plan.parallelism.map(|slots| Yaml::plain(&slots))),
+        ("default_pool", plan.default_pool.as_deref().map(Yaml::text)),
+        ("pools", Some(pools(plan))),
+        ("triggers", Some(Yaml::Map(triggers.collect()))),
+        ("unmanaged", Some(unmanaged)),
+        ("mappings", Some(Yaml::List(mappings(&plan.mappings)))),
+    ])
+    .document()
+}
+
+fn pools(plan: &StoredPlan) -> Yaml {
+    // Children sort after their parent, so going backwards finishes them first.
+    let mut children: BTreeMap<Option<&str>, Vec<(String, Yaml)>> = BTreeMap::new();
+    let in_order =
+        |pools: Option<Vec<(String, Yaml)>>| Yaml::Map(pools.into_iter().flatten().rev().collect());
+    for (path, stored) in plan.pools.iter().rev() {
+        let written = pool(stored, in_order(children.remove(&Some(path.as_str()))));
+        // A pool that has lost its parent keeps its whole path.
+        let parent = parent(path).filter(|parent| plan.pools.contains_key(*parent));
+        let name = if parent.is_some() { leaf(path) } else { path };
+        children.entry(parent).or_default().push((name.to_owned(), written));
+    }
+    in_order(children.remove(&None))
+}
+
+fn pool(pool: &StoredPool, children: Yaml) -> Yaml {
+    let policy = match pool.scheduling() {
+        Some(Policy::Fair) => None,
+        Some(policy) => Some(policy.word()),
+        None => pool.policy.as_deref(),
+    };
+    Yaml::object([
+        ("fraction", Some(Yaml::plain(&pool.fraction))),
+        ("parallelism", Some(Yaml::plain(&pool.parallelism))),
+        ("policy", policy.map(Yaml::text)),
+        ("triggers", Some(Yaml::texts(&pool.triggers))),
+        ("pools", Some(children)),
+    ])
+}
+
+fn trigger(trigger: &StoredTrigger) -> Yaml {
+    let (when, action) = match trigger.meaning() {
+        Some((condition, Action::Kill)) => (readable_condition(&condition), "kill".to_owned()),
+        Some((condition, Action::MoveTo(path))) => {
+            (readable_condition(&condition), format!("move to {path}"))
+        }
+        None => (trigger.expression.clone(), trigger.action.clone()),
+    };
+    Yaml::object([("when", Some(Yaml::text(&when))), ("do", Some(Yaml::text(&action)))])
+}
+
+/// One entry for each destination and order, with the unmanaged ones last.
+fn mappings(mappings: &BTreeMap<crate::hive::stored::Subject, Mapping>) -> Vec<Yaml> {
+    let mut groups: BTreeMap<_, BTreeMap<SubjectKind, Vec<&String>>> = BTreeMap::new();
+    for (subject, mapping) in mappings {
+        let key = (mapping.pool.is_none(), mapping.pool.as_deref(), mapping.order.unwrap_or(0));
+        groups.entry(key).or_default().entry(subject.kind).or_default().push(&subject.name);
+    }
+    let entries = groups.into_iter().map(|((unmanaged, pool, order), mut names)| {
+        let mut list = |kind| names.remove(&kind).map(Yaml::texts);
+        Yaml::object([
+            ("users", list(SubjectKind::User)),
+            ("groups", list(SubjectKind::Group)),
+            ("applications", list(SubjectKind::Application)),
+            ("pool", pool.map(Yaml::text)),
+            ("unmanaged", unmanaged.then(|| Yaml::plain(&true))),
+            ("order", (order != 0).then(|| Yaml::plain(&order))),
+        ])
+    });
+    entries.collect()
+}

@@ -1,0 +1,207 @@
+//! `apply` on real servers: cut off, raced, and run after somebody else's change.
+
+use std::collections::BTreeMap;
+
+use crate::server::{Hive, lab};
+use crate::support::cli::shipped;
+use crate::support::state::Facts;
+
+crate::on_both_servers!(
+    cut_off_after_each_statement_it_is_whole_and_finishes,
+    two_interleaved_runs_never_put_a_mixed_plan_live,
+    a_change_after_the_review_stops_base_and_guard,
+    hazards_need_allowing_and_the_rollback_restores,
+    reload_prune_and_keep_old,
+);
+
+/// Makes daytime the ACTIVE plan of an otherwise empty server.
+fn start_with_daytime(hive: &Hive) {
+    hive.clear();
+    hive.sql(
+        &hive
+            .scratch
+            .write("plans/daytime.yaml", shipped("plans/daytime.yaml"))
+            .run("compile plans")
+            .ok(),
+    );
+}
+
+fn active(state: &BTreeMap<String, Facts>) -> &Facts {
+    state.values().find(|facts| facts.contains("status ACTIVE")).expect("no plan is active")
+}
+
+/// A Beeline that runs `hook` once, after the `$AT`th statement that changes something, counted over
+/// all its calls. With `$CUT` it runs nothing after that, as if the connection were lost.
+fn write_interrupting_beeline(hive: &Hive, hook: &str) {
+    let program = format!(
+        r#"script=${{@: -1}} seen=$(cat seen)
+beeline() {{ '{}' "${{@:2:$#-2}}" "$1"; }}
+echo $((seen + $(grep -c hiveplan_step "$script"))) > seen
+line=$(grep -n hiveplan_step "$script" | awk -F: -v n=$((AT - seen)) 'NR == n {{ print $1 }}')
+[[ -n $CUT && $seen -ge $AT ]] && exit 0
+[[ -n $line ]] || {{ beeline "$script" "$@"; exit; }}
+head -n "$line" "$script" > "$script.1"; tail -n +$((line + 1)) "$script" > "$script.2"
+beeline "$script.1" "$@" || exit
+{hook}
+[[ -n $CUT ]] || beeline "$script.2" "$@"
+status=$?; rm "$script".[12]; exit $status"#,
+        lab("warm-beeline")
+    );
+    hive.scratch.write_program("interrupting", &program);
+}
+
+fn cut_off_after_each_statement_it_is_whole_and_finishes(hive: &Hive) {
+    write_interrupting_beeline(hive, "");
+    let edits: [&[(&str, &str)]; 2] = [
+        &[("fraction: 0.7", "fraction: 0.6"), ("fraction: 0.3", "fraction: 0.4")],
+        &[
+            ("name: daytime", "name: day\nrenamed_from: daytime"),
+            ("parallelism: 20", "parallelism: 25"),
+        ],
+    ];
+    for edits in edits {
+        let prepare = || {
+            start_with_daytime(hive);
+            for (from, to) in edits {
+                hive.scratch.edit("plans/daytime.yaml", from, to);
+            }
+        };
+        prepare();
+        let old = hive.state();
+        let whole = hive.scratch.run("apply plans --allow drops-plan").exits(0);
+        let (new, count) =
+            (hive.state(), whole.stderr.lines().filter(|line| line.starts_with('[')).count());
+        assert!(count >= 5 && old != new);
+        for at in 1..=count {
+            prepare();
+            let cut = hive.scratch.bash(&format!("echo 0 > seen; CUT=1 AT={at} hiveplan apply plans --allow drops-plan --beeline ./interrupting"));
+            assert_ne!(
+                cut.says(&format!("[{at}/{count}]"))
+                    .says("the active plan is `day")
+                    .says("run the same apply again")
+                    .code,
+                0
+            );
+            assert!(
+                [active(&old), active(&new)].contains(&active(&hive.state())),
+                "cut after {at}"
+            );
+            hive.scratch.run("apply plans --allow drops-plan").ok();
+            assert_eq!(hive.state(), new, "cut after {at}");
+        }
+    }
+}
+
+/// Here the second run goes in whole after each statement of the first, or up to its own swap.
+/// src/apply/tests.rs tries every order on the model.
+fn two_interleaved_runs_never_put_a_mixed_plan_live(hive: &Hive) {
+    let has = |facts: &Facts, bi: u32, etl: u32| {
+        facts.contains(&format!("pool bi 0.7 {bi} false"))
+            && facts.contains(&format!("pool etl 0.3 {etl} false"))
+    };
+    hive.scratch.write("second.yaml", shipped("plans/daytime.yaml")).edit(
+        "second.yaml",
+        "parallelism: 4",
+        "parallelism: 8",
+    );
+    hive.scratch.write_program(
+        "no-swap",
+        &format!("grep -q ^REPLACE \"${{@: -1}}\" || exec '{}' \"$@\"", lab("warm-beeline")),
+    );
+    for (second, last) in [("", 4), ("--beeline ./no-swap", 3)] {
+        write_interrupting_beeline(
+            hive,
+            &format!("hiveplan apply second.yaml {second} >> second.log 2>&1"),
+        );
+        for at in 1..=last {
+            start_with_daytime(hive);
+            hive.scratch.edit("plans/daytime.yaml", "parallelism: 20", "parallelism: 25");
+            let first = hive.scratch.bash(&format!(
+                "echo 0 > seen; AT={at} hiveplan apply plans --beeline ./interrupting"
+            ));
+            let state = hive.state();
+            assert!(
+                [(20, 4), (25, 4), (20, 8)].iter().any(|(bi, etl)| has(active(&state), *bi, *etl)),
+                "{at}: {state:?}"
+            );
+            assert!(first.code != 0 || has(active(&state), 25, 4), "{first:?}");
+        }
+    }
+
+    // The second run swaps between the first one's dump and its copy, so that the copy is a mix.
+    start_with_daytime(hive);
+    hive.scratch.edit("plans/daytime.yaml", "parallelism: 20", "parallelism: 25");
+    hive.scratch.write_program(
+        "late",
+        &format!(
+            "grep -q LIKE \"${{@: -1}}\" && hiveplan apply second.yaml >&2\nexec '{}' \"$@\"",
+            lab("warm-beeline")
+        ),
+    );
+    hive.scratch
+        .run("apply plans --beeline ./late")
+        .exits(4)
+        .says("Somebody else may be changing plans");
+    assert!(has(active(&hive.state()), 20, 8));
+}
+
+fn a_change_after_the_review_stops_base_and_guard(hive: &Hive) {
+    let by_hand = [
+        "ALTER POOL fix.etl SET QUERY_PARALLELISM = 9",
+        "ALTER POOL fix.etl SET SCHEDULING_POLICY = 'fifo'",
+        "ALTER POOL fix.etl SET ALLOC_FRACTION = 0.3000001",
+        "ALTER RESOURCE PLAN fix SET QUERY_PARALLELISM = 99",
+        "ALTER TRIGGER fix.slow_bi WHEN ELAPSED_TIME > 1 DO MOVE TO etl",
+        "ALTER TRIGGER fix.huge_scan ADD TO UNMANAGED",
+        "CREATE GROUP MAPPING 'oncall' IN fix UNMANAGED",
+    ];
+    start_with_daytime(hive);
+    hive.scratch.write("reviewed.tsv", hive.dump()).edit(
+        "plans/daytime.yaml",
+        "parallelism: 20",
+        "parallelism: 25",
+    );
+    let guarded = hive.scratch.run("diff plans --live reviewed.tsv --guard").ok();
+    hive.sql("CREATE RESOURCE PLAN original LIKE daytime;");
+    for change in by_hand {
+        hive.sql(&format!("CREATE RESOURCE PLAN fix LIKE original; {change}; REPLACE RESOURCE PLAN daytime WITH fix;"));
+        let plans = hive.sql("SHOW RESOURCE PLANS;");
+        hive.attempt(&guarded).exits(2).says("ASSERT_TRUE");
+        hive.scratch.run("apply plans --base reviewed.tsv").exits(4).says("+++ live/daytime");
+        assert_eq!(hive.sql("SHOW RESOURCE PLANS;"), plans, "{change}");
+    }
+    hive.sql("REPLACE RESOURCE PLAN daytime WITH original;");
+    hive.sql(&guarded);
+    hive.scratch.run("apply plans --base reviewed.tsv").exits(0).says("No differences");
+}
+
+fn hazards_need_allowing_and_the_rollback_restores(hive: &Hive) {
+    start_with_daytime(hive);
+    let before = hive.state();
+    let scratch = hive.scratch.edit("plans/daytime.yaml", "parallelism: 4", "parallelism: 2");
+    scratch
+        .run("apply plans")
+        .exits(4)
+        .says("--allow kills-queries:etl")
+        .says("workload management is off");
+    scratch.run("apply plans --allow kills-queries:bi").exits(4);
+    assert_eq!(hive.state(), before);
+    scratch.run("apply plans --allow kills-queries:etl").ok();
+    assert!(hive.state()["daytime"].contains("pool etl 0.3 2 false"));
+    hive.sql(&scratch.bash("cat .hiveplan/*/rollback.sql").ok());
+    assert_eq!(hive.state(), before);
+}
+
+fn reload_prune_and_keep_old(hive: &Hive) {
+    start_with_daytime(hive);
+    let before = hive.state();
+    let copies = || hive.sql("SHOW RESOURCE PLANS;").matches("daytime_old_").count();
+    for _ in 0..2 {
+        hive.scratch.run("apply plans --reload").exits(0).says("REPLACE RESOURCE PLAN daytime");
+    }
+    assert_eq!((copies(), hive.state()), (2, before.clone()));
+    hive.sql("CREATE RESOURCE PLAN stray;");
+    hive.scratch.run("apply plans --prune").exits(4).says("--allow drops-plan:stray");
+    hive.scratch.run("apply plans --prune --allow drops-plan --keep-old 1 --reload").ok();
+    assert_eq!((copies(), hive.state()), (1, before));
+}

@@ -1,0 +1,25 @@
+//! The suite for real Hive servers. `tests/hive/run` starts them and runs it.
+
+mod apply;
+mod beeline;
+mod examples;
+mod model;
+mod names;
+mod pairs;
+mod server;
+#[path = "../support/mod.rs"]
+mod support;
+mod verdicts;
+
+/// Makes a test of each function for each server, which it then has to itself, empty.
+macro_rules! on_both_servers {
+    ($($test:ident),* $(,)?) => {
+        mod hive3 {
+            $(#[test] fn $test() { super::$test(&crate::server::Hive::take(3)); })*
+        }
+        mod hive4 {
+            $(#[test] fn $test() { super::$test(&crate::server::Hive::take(4)); })*
+        }
+    };
+}
+use on_both_servers;

@@ -1,0 +1,116 @@
+//! One real HiveServer2, and Beeline to talk to it.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::support::cli::{Run, Scratch, repository};
+use crate::support::state::{self, Facts};
+
+const TABLES: [&str; 5] =
+    ["wm_resourceplans", "wm_pools", "wm_triggers", "wm_pools_to_triggers", "wm_mappings"];
+
+pub(crate) struct Hive {
+    pub version: u8,
+    pub url: String,
+    /// `hiveplan` finds the server and a warm Beeline in its environment here.
+    pub scratch: Scratch,
+    _turn: MutexGuard<'static, ()>,
+}
+
+pub(crate) fn lab(program: &str) -> String {
+    repository("tests/hive/lab").join(program).display().to_string()
+}
+
+impl Hive {
+    pub(crate) fn take(version: u8) -> Self {
+        static TURNS: [Mutex<()>; 2] = [Mutex::new(()), Mutex::new(())];
+        let url = std::env::var(format!("HIVE{version}_URL"))
+            .expect("no server is named; run tests/hive/run");
+        let turn = TURNS[usize::from(version - 3)].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut scratch = Scratch::new();
+        scratch.env = vec![
+            ("HIVEPLAN_URL".into(), url.clone()),
+            ("HIVEPLAN_BEELINE".into(), lab("warm-beeline")),
+        ];
+        let hive = Self { version, url, scratch, _turn: turn };
+        hive.clear();
+        hive
+    }
+
+    pub(crate) fn beeline(
+        &self,
+        program: &str,
+        sql: &str,
+        flags: &[&str],
+    ) -> std::process::Command {
+        self.scratch.write("beeline.sql", sql);
+        let mut command = self.scratch.command(lab(program));
+        command.args(["-u", &self.url]).args(flags).arg("-f").arg(self.scratch.path("beeline.sql"));
+        command
+    }
+
+    /// Stops at the first failure.
+    pub(crate) fn attempt(&self, sql: &str) -> Run {
+        Run::of(&mut self.beeline("warm-beeline", sql, &["--silent=true", "--outputformat=tsv2"]))
+    }
+
+    /// Every statement must succeed.
+    #[track_caller]
+    pub(crate) fn sql(&self, sql: &str) -> String {
+        let run = self.attempt(&format!("{sql}\nSELECT 'all-ran';\n"));
+        assert!(
+            run.code == 0 && run.stdout.ends_with("all-ran\n"),
+            "Hive {}: {}\n{sql}",
+            self.version,
+            run.stderr
+        );
+        run.stdout.strip_suffix("_c0\nall-ran\n").unwrap().to_owned()
+    }
+
+    /// Whether each statement succeeds, in one session.
+    pub(crate) fn each_succeeds(&self, statements: &[String]) -> Vec<bool> {
+        let run = Run::of(&mut self.beeline(
+            "warm-beeline",
+            &(statements.join(";\n") + ";\n"),
+            &["--force=true"],
+        ));
+        let verdicts = run.stderr.lines().filter(|line| {
+            line.starts_with("Error: ")
+                || line.contains(" affected (")
+                || line.contains(" selected (")
+        });
+        let verdicts: Vec<bool> = verdicts.map(|line| !line.starts_with("Error: ")).collect();
+        assert_eq!(verdicts.len(), statements.len(), "{}", run.stderr);
+        verdicts
+    }
+
+    pub(crate) fn dump_sql() -> String {
+        TABLES.map(|table| format!("SELECT * FROM sys.{table};\n")).concat()
+    }
+
+    /// Also saved as `dump.tsv`.
+    pub(crate) fn dump(&self) -> String {
+        let dump = self.sql(&Self::dump_sql());
+        self.scratch.write("dump.tsv", &dump);
+        dump
+    }
+
+    pub(crate) fn state(&self) -> BTreeMap<String, Facts> {
+        state::of_dump(&self.dump())
+    }
+
+    pub(crate) fn clear(&self) {
+        let mut sql = Vec::new();
+        for line in self.sql("SELECT * FROM sys.wm_resourceplans;").lines().skip(1) {
+            let cells: Vec<&str> = line.split('\t').collect();
+            sql.extend(
+                (self.version == 4).then(|| format!("SET hive.server2.wm.namespace={};", cells[1])),
+            );
+            sql.extend(
+                cells.contains(&"ACTIVE").then(|| "DISABLE WORKLOAD MANAGEMENT;".to_owned()),
+            );
+            sql.push(format!("DROP RESOURCE PLAN `{}`;", cells[0].replace('`', "``")));
+        }
+        self.sql(&sql.join("\n"));
+    }
+}

@@ -1,0 +1,220 @@
+//! `check`, and the reading of plan files.
+
+use serde_json::json;
+
+use crate::support::cli::{Scratch, changes, shipped};
+
+pub(crate) const ONE_POOL: &str = "pools: {a: {fraction: 1, parallelism: 1}}";
+
+/// The cases of a data file: the words after `===`, and the text below.
+pub(crate) fn cases(file: &str) -> Vec<(String, String)> {
+    let text = shipped(file).replace("pools: ONE", ONE_POOL);
+    let cases = text.split("\n=== ").skip(1).map(|case| case.split_once('\n').unwrap());
+    cases.map(|(title, plan)| (title.to_owned(), format!("{plan}\n"))).collect()
+}
+
+pub(crate) fn rules(scratch: &Scratch, arguments: &str) -> Vec<String> {
+    let report = scratch.run(&format!("check {arguments} --format json")).json();
+    report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| finding["rule"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+fn compiled(plan: &str) -> String {
+    changes(&Scratch::new().write("p.yaml", plan).run("compile p.yaml").ok()).join("\n")
+}
+
+#[test]
+fn each_error_is_found_with_none_that_only_follow_from_it() {
+    let scratch = Scratch::new();
+    let outputs = cases("tests/data/invalid-plans.txt").into_iter().map(|(title, plan)| {
+        let found = rules(scratch.write("p.yaml", plan), "p.yaml");
+        assert!(
+            !found.is_empty() && found.iter().all(|rule| title.starts_with(rule)),
+            "{title}: {found:?}"
+        );
+        assert_eq!(scratch.run("compile p.yaml").exits(1).stdout, "");
+        format!("=== {title}\n{}", scratch.run("check p.yaml").exits(1).stdout)
+    });
+    insta::assert_snapshot!(outputs.collect::<Vec<_>>().concat());
+}
+
+#[test]
+fn json_findings_have_the_place_in_characters() {
+    let scratch = Scratch::new();
+    let report = scratch
+        .write("p.yaml", "\u{feff}name: p\r\npools: {é: {fraction: 70, parallelism: 1}}\r\n")
+        .run("check p.yaml --format json")
+        .exits(1)
+        .json();
+    let finding = json!({"rule": "invalid-fraction", "severity": "error", "message": "70 is not a fraction: write 0.7 or 70%", "help": null, "file": "p.yaml", "line": 2, "column": 23});
+    assert_eq!(report, json!({"version": 1, "findings": [finding]}));
+}
+
+#[test]
+fn sums_follow_the_version() {
+    let roots = |last: &str| {
+        format!(
+            "pools: {{a: {{fraction: 0.7, parallelism: 1}}, b: {{fraction: {last}, parallelism: 1}}}}"
+        )
+    };
+    let children =
+        |last: &str| format!("pools: {{a: {{fraction: 1, parallelism: 1, {}}}}}", roots(last));
+    // The verdicts of Hive 3.1.3 and 4.0.1.
+    let cases = [
+        (roots("0.2995"), true, false),
+        (roots("0.299"), false, false),
+        (roots("0.299995"), true, true),
+        (children("0.3"), false, true),
+        (children("0.300001"), false, true),
+        (children("0.3001"), false, false),
+    ];
+    let scratch = Scratch::new();
+    for (pools, on_3, on_4) in cases {
+        let passes = |key: &str, flag: &str| {
+            scratch
+                .write("p.yaml", format!("name: p\n{key}\n{pools}"))
+                .run(&format!("check p.yaml {flag}"))
+                .code
+                == 0
+        };
+        let verdicts = [passes("hive: 3", ""), passes("hive: 3", "--hive 4"), passes("", "")];
+        assert_eq!(verdicts, [on_3, on_4, on_3 && on_4], "{pools}");
+    }
+}
+
+#[test]
+fn rest_is_split_so_that_the_sums_hold() {
+    let rest = "{fraction: rest, parallelism: 1}";
+    let sql = compiled(&format!(
+        "name: p\npools: {{a: {rest}, b: {rest}, c: {{fraction: REST, parallelism: 1, pools: {{x: {{fraction: 25%, parallelism: 1}}, y: {rest}}}}}}}"
+    ));
+    let fractions: Vec<_> = sql
+        .split("ALLOC_FRACTION = ")
+        .skip(1)
+        .map(|rest| rest.split(',').next().unwrap())
+        .collect();
+    assert_eq!(fractions, ["0.333334", "0.333333", "0.333333", "0.25", "0.749999"]);
+}
+
+#[test]
+fn limits_are_typed_naturally() {
+    let cases = [
+        ("elapsed_time > 1.5h", "ELAPSED_TIME > 5400000"),
+        ("ELAPSED_TIME>'2 hr'", "ELAPSED_TIME > 7200000"),
+        ("s3a_bytes_read > 10 GiB", "S3A_BYTES_READ > 10737418240"),
+        ("SHUFFLE_BYTES > 0.5k", "SHUFFLE_BYTES > 512"),
+        ("RECORDS_IN_Map_1 > 1_000", "RECORDS_IN_Map_1 > 1000"),
+    ];
+    for (when, emitted) in cases {
+        assert!(
+            compiled(&format!("name: p\n{ONE_POOL}\ntriggers: {{t: {{when: {when}, do: kill}}}}"))
+                .contains(&format!("WHEN {emitted} DO")),
+            "{when}"
+        );
+    }
+}
+
+#[test]
+fn a_condition_that_hive_reads_keeps_its_meaning_or_is_refused() {
+    let scratch = Scratch::new();
+    for row in shipped("tests/data/trigger-cases.tsv")
+        .lines()
+        .skip(1)
+        .map(|row| row.split('\t').collect::<Vec<_>>())
+        .filter(|row| row[1] != "rejected")
+    {
+        let run = scratch
+            .write(
+                "p.yaml",
+                format!(
+                    "name: p\n{ONE_POOL}\ntriggers: {{t: {{when: {}, do: kill}}}}",
+                    json!(row[0])
+                ),
+            )
+            .run("compile p.yaml");
+        if row[6].starts_with("wraps") || row[6] == "saturates" {
+            run.exits(1).says("write a smaller number");
+        } else {
+            run.exits(0).says(&format!("WHEN {} > {} DO", row[2], row[3]));
+        }
+    }
+}
+
+#[test]
+fn names_that_look_like_numbers_keep_their_digits() {
+    let sql = compiled(&format!(
+        "name: 2024\n{ONE_POOL}\nmappings: [{{users: [007, 1e3, 0x1f, 1.50, no, true, .inf, 1_000], pool: a}}]"
+    ));
+    for name in ["007", "1e3", "0x1f", "1.50", "no", "true", ".inf", "1_000"] {
+        assert!(sql.contains(&format!("MAPPING '{name}' IN `2024`")), "{name}: {sql}");
+    }
+}
+
+#[test]
+fn anchors_and_merge_keys_work() {
+    let merged = "name: p\npools:\n  a: &half {fraction: &f 0.50, parallelism: 2}\n  b:\n    <<: *half\n    parallelism: 3\n    pools: {c: {fraction: *f, parallelism: 1}}";
+    let plain = "name: p\npools: {a: {fraction: 0.5, parallelism: 2}, b: {fraction: 0.5, parallelism: 3, pools: {c: {fraction: 0.5, parallelism: 1}}}}";
+    assert_eq!(compiled(merged), compiled(plain));
+}
+
+#[test]
+fn a_file_means_the_same_however_it_is_saved() {
+    let (plan, scratch) = (shipped("plans/daytime.yaml"), Scratch::new());
+    let expected = compiled(&plan);
+    let utf16: Vec<u8> =
+        format!("\u{feff}{plan}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [
+        utf16,
+        format!("\u{feff}{}", plan.replace('\n', "\r\n")).into(),
+        plan.to_uppercase().into(),
+        format!("---\n{plan}...\n").into(),
+    ] {
+        assert_eq!(
+            changes(&scratch.write("p.yaml", bytes).run("compile p.yaml").ok()).join("\n"),
+            expected
+        );
+    }
+    scratch
+        .write("p.yaml", b"name: p\ndescription: caf\xe9")
+        .run("check p.yaml")
+        .exits(1)
+        .says("error[encoding]")
+        .says("p.yaml:2:17");
+}
+
+#[test]
+fn the_plans_of_a_folder_are_checked_together() {
+    let scratch = Scratch::new();
+    for (file, name) in [
+        ("a.yaml", "a"),
+        ("deeper/b.yml", "b"),
+        ("c.yaml", "A"),
+        ("_base.yaml", "a"),
+        (".hidden.yaml", "a"),
+    ] {
+        scratch.write(
+            &format!("plans/{file}"),
+            format!(
+                "name: {name}\nstatus: {}\n{ONE_POOL}",
+                if file == "c.yaml" { "enabled" } else { "active" }
+            ),
+        );
+    }
+    assert_eq!(
+        rules(&scratch, "plans plans/a.yaml")
+            .iter()
+            .filter(|rule| *rule != "no-default-pool" && *rule != "unreachable-pool")
+            .collect::<Vec<_>>(),
+        ["duplicate", "two-active-plans"]
+    );
+    scratch.run("check missing.yaml").exits(2).says("cannot read missing.yaml");
+    scratch
+        .write("empty/README.md", "")
+        .run("check empty")
+        .exits(2)
+        .says("there is no plan in empty");
+}

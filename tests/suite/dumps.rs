@@ -1,0 +1,182 @@
+//! Dumps as DBAs send them: whole ones read alike, and broken ones are never taken for a state.
+
+use crate::support::cli::{Run, Scratch, shipped};
+
+fn dump(name: &str) -> String {
+    shipped(&format!("tests/data/dumps/{name}"))
+}
+
+fn import_from(scratch: &Scratch, path: &str) -> Result<String, Run> {
+    let run = scratch.run(&format!("import {path} --out plans"));
+    let files = scratch.list("plans");
+    if files.is_empty() {
+        Err(run)
+    } else {
+        Ok(files
+            .iter()
+            .map(|file| scratch.read(&format!("plans/{file}")))
+            .collect::<Vec<_>>()
+            .join("---\n"))
+    }
+}
+
+fn import(contents: impl AsRef<[u8]>) -> Result<String, Run> {
+    import_from(Scratch::new().write("dump.txt", contents), "dump.txt")
+}
+
+#[test]
+fn every_complete_dump_imports_to_the_same_yaml() {
+    let expected = import(dump("hive3-sys.tsv")).unwrap();
+    insta::assert_snapshot!(expected);
+    let names = [
+        "hive4-sys.tsv",
+        "hive3-sys.csv",
+        "hive4-sys.csv",
+        "hive3-sys-terminal.txt",
+        "hive4-sys-terminal.txt",
+        "hive3-sys-vertical.txt",
+        "built-by.sql",
+    ];
+    for name in names {
+        assert_eq!(import(dump(name)).unwrap(), expected, "{name}");
+    }
+    let without_order: Vec<_> = expected.lines().filter(|line| !line.contains("order:")).collect();
+    for name in ["hive3-show-json.txt", "hive4-show-json.txt"] {
+        assert_eq!(
+            import(dump(name)).unwrap().lines().collect::<Vec<_>>(),
+            without_order,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_dump_means_the_same_however_it_is_saved() {
+    let tsv = dump("hive4-sys.tsv");
+    let each_line = |change: &dyn Fn(Vec<&str>) -> String| {
+        tsv.lines().map(|line| change(line.split('\t').collect()) + "\n").collect::<String>()
+    };
+    let quoted = |cell: &str| format!("\"{}\"", cell.replace('"', "\"\""));
+    let variants = [
+        format!("\u{feff}{}", tsv.replace('\n', "\r\n")),
+        format!("Plans on prod, 1 May\n\n{}", tsv.replace('\n', "\n\n")),
+        tsv.replace("\nwm_pools.", "\nINFO  : Compiling command(queryId=x): SELECT 1\n25/01/31 10:00:00 [main]: WARN conf.HiveConf: x\nwm_pools."),
+        tsv.trim_end().to_owned(),
+        tsv.replace("wm_pools.", "").replace("wm_mappings.", "M.").replace("entity_type", "ENTITY_TYPE"),
+        tsv.replace("NULL", "").replace('\t', ";"),
+        tsv.replace('\t', ",").replace("sales, emea", "\0sales, emea\0"),
+        format!("{tsv}_c0\nend\n"),
+        each_line(&|cells| cells.into_iter().rev().collect::<Vec<_>>().join("\t")),
+        each_line(&|cells| cells.join("\t") + "\t\t"),
+        each_line(&|cells| cells.into_iter().map(quoted).collect::<Vec<_>>().join(",")),
+        each_line(&|cells| cells.into_iter().map(|cell| if cell.contains([',', '"']) { quoted(cell) } else { cell.to_owned() }).collect::<Vec<_>>().join(",")),
+    ];
+    let expected = import(&tsv).unwrap();
+    for variant in variants {
+        assert_eq!(import(&variant).unwrap(), expected, "{variant}");
+    }
+    assert_eq!(
+        import(
+            format!("\u{feff}{tsv}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()
+        )
+        .unwrap(),
+        expected
+    );
+
+    let scratch = Scratch::new();
+    for (index, table) in tsv.split("\nwm_").enumerate() {
+        scratch.write(
+            &format!("five/{}.tsv", 9 - index),
+            format!("wm_{}", table.trim_start_matches("wm_")),
+        );
+    }
+    assert_eq!(import_from(&scratch, "five").unwrap(), expected);
+}
+
+#[test]
+fn a_broken_or_incomplete_dump_is_refused_with_the_cause() {
+    let (tsv, boxed, vertical) =
+        (dump("hive3-sys.tsv"), dump("hive4-sys-terminal.txt"), dump("hive3-sys-vertical.txt"));
+    let before = |text: &str, cut: &str| text[..text.find(cut).unwrap()].to_owned();
+    let without = |text: &str, row: &str| {
+        text.lines().filter(|line| !line.contains(row)).collect::<Vec<_>>().join("\n")
+    };
+    let cases = [
+        (String::new(), "this is not a dump"),
+        ("Error: Could not open client transport\n".to_owned(), "Beeline reported this"),
+        (before(&tsv, "wm_mappings.rp_name"), "lacks sys.wm_mappings"),
+        (before(&tsv, "\tbatch.finance\t0\n"), "has 3 values, and its header has 5"),
+        (tsv.replace("0.7", "0,7"), "`0,7` in column alloc_fraction"),
+        (tsv.replace("ledger1", "led\nger1"), "a name holds a line break"),
+        (without(&tsv, "night\tENABLED"), "names the plan `night`"),
+        (without(&tsv, "daytime\tbi\t0.7"), "names the pool `bi`"),
+        (without(&tsv, "wm_triggers.rp_name"), "has 4 values"),
+        (tsv.replace("ENABLED", "ACTIVE"), "ACTIVE too"),
+        (tsv.repeat(2), "keep one dump"),
+        (format!("{tsv}Error: java.io.IOException (state=,code=0)\n"), "Beeline failed"),
+        (format!("hiveplan_dump\nbegin\n{tsv}"), "lacks the end marker"),
+        (tsv.replace("sales, emea", "\"sales, emea\""), "added by a spreadsheet"),
+        (tsv.replace('\t', "    "), "tabs have become spaces"),
+        (before(&boxed, "| night                | default         | GROUP"), "no bottom border"),
+        (without(&boxed, "ledger3"), "counted 12 rows in wm_mappings, and the dump has 11"),
+        (before(&vertical, "wm_mappings.ordering"), "lacks some of its table's columns"),
+        (before(&vertical, "wm_mappings.rp_name"), "shows nothing of an empty table"),
+        (dump("hive3-show.txt"), "SET hive.ddl.output.format=json"),
+        (
+            before(&dump("hive4-show-json.txt"), "json\n{\"name\":\"draft\""),
+            "lists plan `draft` but does not show it",
+        ),
+        (before(&dump("hive4-show-json.txt"), "\"ledger4\""), "not what SHOW RESOURCE PLAN prints"),
+    ];
+    for (text, cause) in cases {
+        import(&text).expect_err(cause).exits(1).says(cause);
+    }
+}
+
+#[test]
+fn show_as_text_is_read_where_it_tells_everything() {
+    let text = dump("hive4-show.txt").replace(" and 2 others", ", ledger5, o'neil");
+    assert_eq!(import(&text).unwrap(), import(dump("hive4-show-json.txt")).unwrap());
+    import(text.replace("sales, emea", "b, a, c")).unwrap_err().says("has a comma in it");
+}
+
+#[test]
+fn what_show_cannot_tell_is_neither_compared_nor_guessed() {
+    let scratch = Scratch::new();
+    scratch
+        .write("sys.tsv", dump("hive4-sys.tsv"))
+        .run("import sys.tsv --plan night --out plans")
+        .ok();
+    let show = dump("hive4-show-json.txt");
+    scratch
+        .write("show.txt", &show)
+        .run("diff plans --live show.txt --check")
+        .exits(0)
+        .says("does not tell the order");
+    scratch.edit("plans/night.yaml", "pool: batch\n", "pool: default\n");
+    assert!(
+        scratch
+            .run("diff plans --live show.txt")
+            .says("ALTER USER MAPPING 'airflow'")
+            .stdout
+            .matches("MAPPING")
+            .count()
+            == 1
+    );
+    scratch.run("diff plans --live show.txt --guard").exits(2);
+    scratch
+        .write("one.txt", format!("json\n{}", show.lines().nth(3).unwrap()))
+        .run("diff plans --live one.txt")
+        .exits(1)
+        .says("whether plan `night` exists");
+}
+
+#[test]
+fn an_empty_table_in_vertical_output_counts_if_beeline_says_so() {
+    let vertical = dump("hive3-sys-vertical.txt");
+    let text = format!(
+        "{}0: jdbc:hive2://h:1> SELECT * FROM sys.wm_mappings;\nNo rows selected (0.1 seconds)\n",
+        &vertical[..vertical.find("wm_mappings").unwrap()]
+    );
+    assert!(!import(text).unwrap().contains("mappings:"));
+}

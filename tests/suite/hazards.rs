@@ -1,0 +1,94 @@
+//! Hazards, by the table of what a new plan does to running queries in docs/migrations.md.
+
+use crate::support::cli::{Scratch, shipped};
+
+/// The hazards of editing daytime, with the file as it was for the live plan.
+fn hazards(status: &str, edits: &[(&str, &str)]) -> String {
+    let scratch = Scratch::new();
+    let live = shipped("plans/daytime.yaml").replace("status: active", status);
+    scratch.write("live.yaml", &live).write("wanted.yaml", live.split("tests:").next().unwrap());
+    for (from, to) in edits {
+        scratch.edit("wanted.yaml", from, to);
+    }
+    let report = scratch.run("diff wanted.yaml --live live.yaml --format json").exits(0).json();
+    let hazards = report["hazards"].as_array().unwrap().iter().map(|hazard| {
+        format!(
+            "{}{}{}",
+            hazard["kind"],
+            hazard["names"],
+            if hazard["if_active"] == true { "?" } else { "" }
+        )
+        .replace('"', "")
+    });
+    hazards.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn each_change_to_the_active_plan_has_exactly_its_hazards() {
+    let new_trigger = |pool_has: &'static str, becomes: &'static str, rule: &'static str| {
+        [(pool_has, becomes), ("\ntriggers:\n", rule)]
+    };
+    let cases: [(&[(&str, &str)], &str); 17] = [
+        (&[("default_pool:", "parallelism: 50\ndefault_pool:")], ""),
+        (&[("policy: fair", "policy: fifo")], ""),
+        (&[("parallelism: 4", "parallelism: 5")], ""),
+        (&[("parallelism: 4", "parallelism: 3")], "kills-queries[etl]"),
+        (&[("0.7", "0.6"), ("0.3", "0.4")], "shrinks-pool[bi]"),
+        (&[("policy: fair", "pools: {x: {fraction: 0.5, parallelism: 1}}")], "shrinks-pool[bi]"),
+        (
+            &[("  bi:\n", "  dash:\n    renamed_from: bi\n"), ("pool: bi", "pool: dash")],
+            "kills-queries[bi] reroutes[tableau_svc]",
+        ),
+        (&[("pool: bi", "pool: bi\n    order: 1")], "reroutes[tableau_svc]"),
+        (&[("default_pool: etl", "default_pool: bi")], "reroutes[etl,bi]"),
+        (&[("> 30s", "> 20s")], "kills-queries[bi]"),
+        (&[("> 30s", "> 40s")], ""),
+        (&[("move to etl", "kill")], "kills-queries[bi]"),
+        (&[("[huge_scan]", "[]")], ""),
+        // A running query reports only the counters that one of its pools has watched.
+        (
+            &new_trigger(
+                "[slow_bi]",
+                "[slow_bi, t]",
+                "\ntriggers:\n  t: {when: CREATED_FILES > 1, do: kill}\n",
+            ),
+            "",
+        ),
+        (
+            &new_trigger(
+                "[huge_scan]",
+                "[huge_scan, t]",
+                "\ntriggers:\n  t: {when: ELAPSED_TIME > 1h, do: kill}\n",
+            ),
+            "kills-queries[etl]",
+        ),
+        (&[("status: active", "status: disabled")], "kills-queries[bi,etl] switches-plan[daytime]"),
+        (
+            &[("name: daytime", "name: day\nrenamed_from: daytime")],
+            "switches-plan[daytime,day] drops-plan[daytime]",
+        ),
+    ];
+    for (edits, expected) in cases {
+        assert_eq!(hazards("status: active", edits), expected, "{edits:?}");
+    }
+}
+
+#[test]
+fn an_enabled_plan_may_be_active_and_a_disabled_one_cannot() {
+    let fewer_slots = [("parallelism: 4", "parallelism: 3")];
+    assert_eq!(hazards("status: enabled", &fewer_slots), "kills-queries[etl]?");
+    assert_eq!(hazards("status: disabled", &fewer_slots), "");
+}
+
+#[test]
+fn deny_exits_4_and_prints_no_sql() {
+    let scratch = Scratch::new();
+    scratch
+        .write("live.yaml", shipped("plans/daytime.yaml"))
+        .write("p.yaml", shipped("plans/daytime.yaml"))
+        .edit("p.yaml", "parallelism: 4", "parallelism: 3");
+    let deny = |what: &str| scratch.run(&format!("diff p.yaml --live live.yaml --deny {what}"));
+    assert_eq!(deny("reroutes,kills-queries").exits(4).says("goes from 4 to 3 slots").stdout, "");
+    deny("kills-queries:bi --deny reroutes").exits(0).says("-- HAZARD kills-queries");
+    deny("kills").exits(2).says("the hazards are kills-queries");
+}

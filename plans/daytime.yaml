@@ -17,8 +17,10 @@ pools:
 
 triggers:
   slow_bi:
+    description: If etl is full, the query is killed. That is better than slow dashboards.
     when: ELAPSED_TIME > 30s
     do: move to etl
+    allow: [move-may-kill]
   huge_scan:
     when: HDFS_BYTES_READ > 500000000000
     do: kill

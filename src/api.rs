@@ -1,11 +1,12 @@
 //! The library's public functions. What is here must keep working in every later release.
 
 use std::fmt;
+use std::path::Path;
 
 use crate::diagnostic::{Finding, has_errors};
 use crate::dump::{Dump, read_dump};
 use crate::hive::version::Version;
-use crate::pipeline::{self, Problem, Request};
+use crate::pipeline::{self, Problem, Request, Surroundings};
 use crate::report;
 use crate::source::Source;
 
@@ -54,9 +55,17 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// All findings in the plans of one server, one plan to a source.
+///
+/// Here and in [`compile`] and [`diff`], `extends` names another of the sources, as a path from the
+/// source's own name. A source named `_*` is only a base.
 #[must_use]
 pub fn check(plans: &[Source], options: &Options) -> Vec<Finding> {
-    pipeline::check(plans, options.request().target(None)).findings
+    pipeline::check(
+        &without_bases(plans),
+        &among(plans),
+        options.request().target(None),
+        &Surroundings::default(),
+    )
 }
 
 /// The SQL that creates the plans on a server that has none of them.
@@ -93,12 +102,32 @@ pub fn rehearse(
     Ok(rehearsal.dump())
 }
 
+fn without_bases(sources: &[Source]) -> Vec<Source> {
+    sources
+        .iter()
+        .filter(|source| !crate::yaml::is_base(Path::new(source.name())))
+        .cloned()
+        .collect()
+}
+
+fn among(sources: &[Source]) -> impl Fn(&Path) -> Result<Source, String> + Sync {
+    |path| {
+        let found = sources
+            .iter()
+            .find(|source| path_clean::clean(source.name()) == path_clean::clean(path));
+        found.cloned().ok_or_else(|| {
+            format!("there is no source named {}", path_clean::clean(path).display())
+        })
+    }
+}
+
 fn read(dump: &Source) -> Result<Dump, Error> {
     read_dump(dump, &[]).map_err(|finding| Error(finding.into()))
 }
 
 fn script(plans: &[Source], dump: Option<&Dump>, options: &Options) -> Result<String, Problem> {
     let request = options.request();
-    let plans = pipeline::load(plans, request.target(dump)).valid()?;
+    let plans =
+        pipeline::load(&without_bases(plans), &among(plans), request.target(dump)).valid()?;
     Ok(report::sql::script(&pipeline::script(&plans, dump, &request)?)?)
 }

@@ -28,6 +28,7 @@ mod diagnostic;
 mod dump;
 mod hive;
 mod hiveql;
+mod lint;
 mod migrate;
 mod pipeline;
 mod plan;

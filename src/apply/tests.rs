@@ -19,10 +19,14 @@ fn plan(keys: &str, slots: [u32; 2]) -> Plan {
         "pools: {{a: {{fraction: 0.5, parallelism: {}}}, b: {{fraction: 0.5, parallelism: {}}}}}",
         slots[0], slots[1]
     );
-    crate::pipeline::load(&[Source::new("plan", &format!("{keys}\n{pools}"))], None)
-        .valid()
-        .unwrap()
-        .remove(0)
+    crate::pipeline::load(
+        &[Source::new("plan", &format!("{keys}\n{pools}"))],
+        &|_| Err(String::new()),
+        None,
+    )
+    .valid()
+    .unwrap()
+    .remove(0)
 }
 
 /// Whether it reports success.

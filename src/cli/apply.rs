@@ -9,6 +9,7 @@ use super::connection::Connection;
 use super::diff::tell_notes;
 use super::exit::{Code, Outcome, Stop};
 use super::flags::{CleanupFlags, ServerFlags};
+use super::plans::{self, PlanSet};
 use super::{files, live, terminal};
 use crate::apply::{self, Cause, Server, Stopped};
 use crate::beeline::{Beeline, Failure, QUEUE_SETTING};
@@ -26,9 +27,8 @@ use crate::report::{self, count};
     after_help = "Example:\n  hiveplan apply plans/ --url jdbc:hive2://hs2:10000 --allow kills-queries:etl"
 )]
 pub(super) struct Apply {
-    /// Plan files, or folders of them
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    plans: PlanSet,
     /// Go ahead despite kills-queries or drops-plan, for one pool or plan or for all (repeatable)
     #[arg(long, value_name = "HAZARD[:NAME]", value_delimiter = ',')]
     allow: Vec<Pattern>,
@@ -51,18 +51,18 @@ pub(super) struct Apply {
 
 impl Apply {
     pub(super) fn run(self) -> Outcome {
+        let scope = self.plans.scope()?;
         let digits = fastrand::u32(..);
         let request = Request {
             reload: self.reload,
             supervised: Some(digits),
-            ..self.cleanup.add_to(self.server.request(), &self.paths)?
+            ..self.cleanup.add_to(self.server.request(), &scope)?
         };
-        let sources = files::read_plans(&self.paths)?;
-        let base =
-            (!self.base.is_empty()).then(|| live::read_state(&self.base, &request)).transpose()?;
-        let beeline = self.connection.open("")?;
+        let sources = scope.read()?;
+        let base = live::read_state(&self.base, &scope, &request)?;
+        let beeline = self.connection.open(&scope, "")?;
         let dump = beeline.dump(request.namespace.as_deref())?;
-        let plans = pipeline::load(&sources, request.target(Some(&dump))).valid()?;
+        let plans = plans::load(&sources, &request, Some(&dump))?;
         let script = pipeline::script(&plans, Some(&dump), &request)?;
         tell_notes(&script);
         if dump
@@ -136,12 +136,13 @@ fn refuse_drift(migration: &Migration, base: &Dump, request: &Request) -> Outcom
     let names = drifts.iter().map(|drift| format!("`{}`", drift.name)).join(", ");
     let message = format!(
         "nothing was changed: on the server, {names} matches neither the base nor the goal\n\
-         Bring that change into the plan files, or leave out --base to overwrite it."
+         Adopt that change with `hiveplan import --update`, or leave out --base to overwrite it."
     );
     Err(Stop::Message(Code::Refused, message))
 }
 
 fn save(folder: &std::path::Path, dump: &Dump, script: &Script) -> Outcome {
+    files::write(&folder.join(".gitignore"), "*\n")?;
     files::write(&folder.join("dump.tsv"), dump.span.source.text())?;
     files::write(&folder.join("migration.sql"), &report::sql::script(script)?)?;
     match script.reversed() {

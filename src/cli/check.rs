@@ -1,26 +1,30 @@
 //! `hiveplan check`
 
-use std::path::PathBuf;
-
 use clap::{Args, ValueEnum};
+use itertools::Itertools as _;
 
 use super::exit::{Code, Outcome, Stop};
 use super::flags::HiveFlag;
+use super::plans::{PlanSet, Scope};
 use super::{files, terminal};
-use crate::diagnostic::{self, Severity};
-use crate::pipeline;
+use crate::diagnostic::{self, Finding, Severity};
+use crate::pipeline::{self, Request, Surroundings};
 use crate::report::{self, count};
 
-/// Check plans against all that Hive would refuse or choke on
+/// Check plans against Hive's constraints, warn of what a DBA would regret, and run their tests
 #[derive(Args)]
-#[command(after_help = "Example:\n  hiveplan check plans/")]
+#[command(
+    after_help = "With no PATH, it checks every environment of hiveplan.yaml, or plans/.\n\nExample:\n  hiveplan check plans/ --deny warnings"
+)]
 pub(super) struct Check {
-    /// Plan files, or folders of them
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    plans: PlanSet,
     /// How to print the findings
     #[arg(long, value_enum, default_value = "human")]
     format: Format,
+    /// Exit 1 on warnings too
+    #[arg(long, value_enum, value_name = "LEVEL")]
+    deny: Option<Denied>,
     #[command(flatten)]
     version: HiveFlag,
 }
@@ -29,28 +33,74 @@ pub(super) struct Check {
 enum Format {
     Human,
     Json,
+    Github,
+    Sarif,
+    Junit,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Denied {
+    Warnings,
 }
 
 impl Check {
     pub(super) fn run(self) -> Outcome {
-        let paths = files::plan_paths(&self.paths)?;
-        let (sources, mut findings) = files::read_each(&paths)?;
-        findings.extend(
-            pipeline::check(&sources, self.version.hive.map(|version| Some(version).into()))
-                .findings,
-        );
+        let (scopes, mut findings) = match self.plans.scopes() {
+            Err(Stop::Findings(findings)) => (Vec::new(), findings),
+            scopes => (scopes?, Vec::new()),
+        };
+        for scope in &scopes {
+            findings.extend(self.check(scope)?);
+        }
         diagnostic::sort(&mut findings);
+        let files = scopes
+            .iter()
+            .flat_map(|scope| &scope.files)
+            .map(|path| files::name(path))
+            .unique()
+            .collect_vec();
         match self.format {
             Format::Human => terminal::print_styled(&report::findings::human(&findings))?,
             Format::Json => terminal::print(&report::findings::json(&findings))?,
+            Format::Github => terminal::print(&report::ci::github(&findings))?,
+            Format::Sarif => terminal::print(&report::ci::sarif(&findings))?,
+            Format::Junit => {
+                terminal::print(&report::ci::junit(&findings, &files, self.deny.is_some()))?
+            }
         }
         let errors =
             findings.iter().filter(|finding| finding.severity() == Severity::Error).count();
+        let warnings = findings.len() - errors;
+        let more = findings
+            .first()
+            .map(|first| format!(" For more, try `hiveplan explain {}`.", first.rule()))
+            .unwrap_or_default();
         terminal::say(&format!(
-            "Checked {}: {}.",
-            count(paths.len(), "plan"),
-            count(errors, "error")
+            "Checked {}: {}, {}.{more}",
+            count(files.len(), "plan"),
+            count(errors, "error"),
+            count(warnings, "warning")
         ));
-        if errors > 0 { Err(Stop::Quietly(Code::Invalid)) } else { Ok(()) }
+        if errors > 0 || warnings > 0 && self.deny.is_some() {
+            Err(Stop::Quietly(Code::Invalid))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check(&self, scope: &Scope) -> Outcome<Vec<Finding>> {
+        let request = scope.complete(Request { hive: self.version.hive, ..Request::default() });
+        let (sources, mut findings) = files::read_each(&scope.files)?;
+        let surroundings = Surroundings {
+            schedule: scope.environment.as_ref().map_or(&[], |environment| &environment.schedule),
+            is_whole: scope.is_whole && findings.is_empty(),
+        };
+        findings.extend(pipeline::check(
+            &sources,
+            &files::read_base,
+            request.target(None),
+            &surroundings,
+        ));
+        Ok(findings)
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::exit::{Outcome, Stop};
+use super::plans::Scope;
 use crate::beeline::{Beeline, has_secret};
 
 #[derive(Args)]
@@ -13,8 +14,7 @@ use crate::beeline::{Beeline, has_secret};
 pub(super) struct Connection {
     /// The JDBC URL of HiveServer2 [env: HIVEPLAN_URL]
     #[arg(long, value_name = "JDBC")]
-    #[expect(clippy::doc_markdown, reason = "this is help text")]
-    pub url: Option<String>,
+    url: Option<String>,
     /// Your Beeline
     #[arg(long, value_name = "PATH", env = "HIVEPLAN_BEELINE", default_value = "beeline")]
     beeline: PathBuf,
@@ -34,15 +34,35 @@ pub(super) struct Connection {
 
 impl Connection {
     /// `otherwise` ends the message for a missing URL.
-    pub(super) fn open(&self, otherwise: &str) -> Outcome<Beeline> {
-        let url = self
-            .url
-            .clone()
-            .or_else(|| std::env::var("HIVEPLAN_URL").ok())
-            .filter(|url| !url.trim().is_empty());
-        let url = url.ok_or_else(|| {
-            Stop::usage(format!("say which server with --url or HIVEPLAN_URL{otherwise}"))
-        })?;
+    fn url(&self, scope: &Scope, otherwise: &str) -> Outcome<String> {
+        let variable = |name: &str| std::env::var(name).ok().filter(|url| !url.trim().is_empty());
+        let Some(environment) = &scope.environment else {
+            let url = self.url.clone().or_else(|| variable("HIVEPLAN_URL"));
+            return url.ok_or_else(|| {
+                Stop::usage(format!("say which server with --url or HIVEPLAN_URL{otherwise}"))
+            });
+        };
+        let name = &environment.name;
+        let Some(own) = &environment.url_variable else {
+            return Err(Stop::usage(format!(
+                "environment {name} has no `url_variable`, so it has no server{otherwise}"
+            )));
+        };
+        match variable(own) {
+            Some(url) if self.url.as_ref().is_none_or(|given| given.trim() == url.trim()) => {
+                Ok(url)
+            }
+            None if self.url.is_none() => Err(Stop::usage(format!(
+                "set {own} to the JDBC URL of environment {name}{otherwise}"
+            ))),
+            _ => Err(Stop::usage(format!(
+                "the plans of environment {name} go only to the URL in {own}, and --url is not that"
+            ))),
+        }
+    }
+
+    pub(super) fn open(&self, scope: &Scope, otherwise: &str) -> Outcome<Beeline> {
+        let url = self.url(scope, otherwise)?;
         // The URL is not shown as it may hold a password.
         if !url.trim().starts_with("jdbc:") {
             return Err(Stop::usage(

@@ -7,7 +7,8 @@ use clap::{Args, ValueEnum};
 use super::connection::Connection;
 use super::exit::{Code, Outcome, Stop};
 use super::flags::{CleanupFlags, ServerFlags};
-use super::{files, live, terminal};
+use super::plans::{self, PlanSet};
+use super::{live, terminal};
 use crate::migrate::hazard::Pattern;
 use crate::pipeline::{self, Request, Script};
 use crate::report;
@@ -18,9 +19,8 @@ use crate::report;
     after_help = "Examples:\n  hiveplan diff plans/ --live dump.tsv > migration.sql\n  hiveplan diff plans/ --url jdbc:hive2://hs2:10000 --format text --check"
 )]
 pub(super) struct Diff {
-    /// Plan files, or folders of them
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    plans: PlanSet,
     /// The live state: a dump, a folder of its five tables, `-` for standard input, or plan files (repeatable)
     #[arg(long, value_name = "FILE", conflicts_with = "url")]
     live: Vec<PathBuf>,
@@ -52,24 +52,25 @@ enum Format {
     Sql,
     /// A unified diff of the plans
     Text,
+    /// A summary for a pull request
+    Markdown,
     Json,
 }
 
 impl Diff {
     pub(super) fn run(self) -> Outcome {
-        let request = Request {
-            guard: self.guard,
-            ..self.cleanup.add_to(self.server.request(), &self.paths)?
+        let scope = self.plans.scope()?;
+        let request =
+            Request { guard: self.guard, ..self.cleanup.add_to(self.server.request(), &scope)? };
+        let sources = scope.read()?;
+        let dump = match live::read_state(&self.live, &scope, &request)? {
+            Some(dump) => dump,
+            None => self
+                .connection
+                .open(&scope, ", or give a dump with --live")?
+                .dump(request.namespace.as_deref())?,
         };
-        let sources = files::read_plans(&self.paths)?;
-        let dump = if self.live.is_empty() {
-            self.connection
-                .open(", or give a dump with --live")?
-                .dump(request.namespace.as_deref())?
-        } else {
-            live::read_state(&self.live, &request)?
-        };
-        let plans = pipeline::load(&sources, request.target(Some(&dump))).valid()?;
+        let plans = plans::load(&sources, &request, Some(&dump))?;
         let script = pipeline::script(&plans, Some(&dump), &request)?;
         let script = if self.reverse { script.reversed()? } else { script };
         tell_notes(&script);
@@ -87,6 +88,12 @@ impl Diff {
             Format::Sql if !denied.is_empty() => {}
             Format::Sql => terminal::print(&report::sql::script(&script)?)?,
             Format::Text => terminal::print_styled(&report::diff::text(&script))?,
+            Format::Markdown => {
+                let title = scope.environment.map_or("Resource plans".to_owned(), |environment| {
+                    format!("Resource plans in {}", environment.name)
+                });
+                terminal::print(&report::markdown::summary(&script, &title)?)?;
+            }
             Format::Json => terminal::print(&report::diff::json(&script)?)?,
         }
         if !denied.is_empty() {

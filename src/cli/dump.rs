@@ -6,6 +6,7 @@ use super::connection::Connection;
 use super::exit::Outcome;
 use super::terminal;
 use crate::beeline::dump_script;
+use crate::pipeline::Request;
 
 const HOW_TO_RUN: &str = "-- Run with: beeline -u <jdbc-url> --silent=true --outputformat=tsv2 -f <this file> > dump.tsv\n";
 
@@ -22,6 +23,8 @@ pub(super) struct Dump {
     #[arg(long, value_name = "NAME", value_parser = super::flags::namespace)]
     namespace: Option<String>,
     #[command(flatten)]
+    env: super::plans::EnvFlag,
+    #[command(flatten)]
     connection: Connection,
 }
 
@@ -30,7 +33,12 @@ impl Dump {
         if self.print_sql {
             return terminal::print(&format!("{HOW_TO_RUN}{}", dump_script()));
         }
-        let dump = self.connection.open(", or use --print-sql")?.dump(self.namespace.as_deref())?;
+        let scope = self.env.scope()?;
+        let request = scope.complete(Request { namespace: self.namespace, ..Request::default() });
+        let dump = self
+            .connection
+            .open(&scope, ", or use --print-sql")?
+            .dump(request.namespace.as_deref())?;
         if dump.gaps.is_from_show {
             terminal::warning(
                 "the `sys` tables cannot be read, so this is the output of SHOW, which lacks the order of mappings",

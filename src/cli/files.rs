@@ -66,8 +66,7 @@ pub(super) fn files_in(folder: &Path) -> Outcome<Vec<PathBuf>> {
 }
 
 fn is_plan(path: &Path) -> bool {
-    path.file_name()
-        .is_none_or(|name| name != PROJECT_FILE && !name.as_encoded_bytes().starts_with(b"_"))
+    !path.ends_with(PROJECT_FILE) && !crate::yaml::is_base(path)
 }
 
 /// The plan files among `paths` and in the folders among them, each once.
@@ -106,7 +105,7 @@ pub(super) fn read_each(paths: &[PathBuf]) -> Outcome<(Vec<Source>, Vec<Finding>
 }
 
 pub(super) fn read_plans(paths: &[PathBuf]) -> Outcome<Vec<Source>> {
-    let (sources, unreadable) = read_each(&plan_paths(paths)?)?;
+    let (sources, unreadable) = read_each(paths)?;
     if unreadable.is_empty() { Ok(sources) } else { Err(Stop::Findings(unreadable)) }
 }
 
@@ -132,4 +131,54 @@ pub(super) fn write(path: &Path, text: &str) -> Outcome {
         Ok(())
     };
     attempt().map_err(|error| cannot("write", path, &error))
+}
+
+/// Keeps the line endings that the file has.
+pub(super) fn rewrite(path: &Path, text: &str) -> Outcome {
+    let old = std::fs::read(path).map_err(|error| cannot("read", path, &error))?;
+    write(path, &if old.contains(&b'\r') { text.replace('\n', "\r\n") } else { text.to_owned() })
+}
+
+/// Writes all the files and prints their names or, if one exists, writes none.
+pub(super) fn write_new(files: &[(PathBuf, String)], force: bool) -> Outcome {
+    let existing = files
+        .iter()
+        .filter(|(path, _)| !force && path.exists())
+        .map(|(path, _)| path.display())
+        .join(", ");
+    if !existing.is_empty() {
+        return Err(Stop::usage(format!(
+            "nothing was written, as these files exist: {existing}\nPass --force to overwrite them."
+        )));
+    }
+    files.iter().try_for_each(|(path, text)| {
+        write(path, text).and_then(|()| super::terminal::print(&format!("{}\n", path.display())))
+    })
+}
+
+/// Reads a base under one name, whichever way it is reached.
+pub(super) fn read_base(path: &Path) -> Result<Source, String> {
+    let (short, real) = (path_clean::clean(path), path.canonicalize().ok());
+    let path = real
+        .filter(|real| short.canonicalize().ok().as_ref() != Some(real))
+        .map_or(short, |real| from_here(&real));
+    read(&path).map_err(|stop| match stop {
+        Stop::Findings(findings) => format!(
+            "cannot read {}: {}",
+            path.display(),
+            findings.iter().map(Finding::message).join("; ")
+        ),
+        Stop::Message(_, message) => message,
+        Stop::Quietly(_) => String::new(),
+    })
+}
+
+/// An absolute path as it is reached from the current folder, if one of them is inside the other.
+pub(super) fn from_here(path: &Path) -> PathBuf {
+    let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
+    match (path.strip_prefix(&here), here.strip_prefix(path)) {
+        (Ok(below), _) => path_clean::clean(below),
+        (_, Ok(above)) => above.iter().map(|_| "..").collect(),
+        _ => path.to_owned(),
+    }
 }

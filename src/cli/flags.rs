@@ -1,10 +1,9 @@
 //! Flags that several commands share.
 
-use std::path::PathBuf;
-
 use clap::Args;
 
 use super::exit::{Outcome, Stop};
+use super::plans::Scope;
 use crate::hive::version::Version;
 use crate::pipeline::Request;
 
@@ -57,12 +56,12 @@ pub(super) struct CleanupFlags {
 }
 
 impl CleanupFlags {
-    pub(super) fn add_to(&self, request: Request, paths: &[PathBuf]) -> Outcome<Request> {
-        if self.prune && !paths.iter().any(|path| path.is_dir()) {
+    pub(super) fn add_to(&self, request: Request, scope: &Scope) -> Outcome<Request> {
+        if self.prune && !scope.is_whole {
             return Err(Stop::usage(
                 "--prune drops every plan that is not named, so it needs the folder that holds all plans",
             ));
         }
-        Ok(Request { prune: self.prune, keep_old: self.keep_old, ..request })
+        Ok(Request { prune: self.prune, keep_old: self.keep_old, ..scope.complete(request) })
     }
 }

@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use itertools::Itertools as _;
 
+use super::connection::Connection;
 use super::exit::{Code, Outcome, Stop};
 use super::flags::ServerFlags;
+use super::plans::{EnvFlag, PlanSet, Scope};
+use super::update::update;
 use super::{files, live, terminal};
 use crate::diagnostic::has_errors;
 use crate::dump::is_dump;
@@ -19,17 +22,17 @@ use crate::source::Source;
 
 const SCHEMA: &str = "schemas/plan.schema.json";
 
-/// Write plan files from a dump, or from a SQL script that builds plans
+/// Write plan files from a server, a dump, or a SQL script that builds plans
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  hiveplan import dump.tsv --out plans/\n  hiveplan import create-plans.sql --out plans/"
+    after_help = "Examples:\n  hiveplan import dump.tsv --out plans/\n  hiveplan import create-plans.sql --out plans/\n  hiveplan import --env prod --update"
 )]
 pub(super) struct Import {
-    /// A dump, a folder of its five tables, a SQL script, or `-` for standard input
-    file: PathBuf,
+    /// A dump, a folder of its five tables, a SQL script, or `-` for standard input [default: ask the server]
+    file: Option<PathBuf>,
     /// The folder to write <plan>.yaml in
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    #[arg(long, value_name = "DIR", required_unless_present = "env")]
+    out: Option<PathBuf>,
     /// Only this plan (repeatable)
     #[arg(long, value_name = "NAME")]
     plan: Vec<String>,
@@ -39,41 +42,75 @@ pub(super) struct Import {
     /// Overwrite files that exist
     #[arg(long)]
     force: bool,
+    /// Edit the plan files that exist to match, and keep their comments, descriptions and tests
+    #[arg(long, conflicts_with = "force")]
+    update: bool,
+    #[command(flatten)]
+    env: EnvFlag,
     #[command(flatten)]
     server: ServerFlags,
+    #[command(flatten)]
+    connection: Connection,
 }
 
 impl Import {
     pub(super) fn run(self) -> Outcome {
-        let request = self.server.request();
-        let sources = live::read_all(&self.file)?;
-        let (plans, target) = match &sources[..] {
-            [script] if self.is_script(script) => from_script(script, &request)?,
-            _ => self.read_dump(&sources, &request)?,
+        let scope = match self.out.as_ref().filter(|_| self.update) {
+            Some(folder) => PlanSet::of(vec![folder.clone()], self.env.clone()).scope()?,
+            None => self.env.scope()?,
         };
-        let names = self.chosen(&plans)?;
-        self.write(&pipeline::import(&plans, &names, target, &self.out, &schema_path(&self.out)))
+        let request = scope.complete(self.server.request());
+        let folder = self
+            .out
+            .clone()
+            .or(scope
+                .environment
+                .as_ref()
+                .map(|environment| environment.plans.value.clone().into()))
+            .unwrap_or_default();
+        let (plans, target) = self.read(&scope, &request)?;
+        let mut names = self.chosen(&plans)?;
+        let mut needs_attention = false;
+        if self.update {
+            let request =
+                Request { hive: request.hive.or(target.versions().exactly_one().ok()), ..request };
+            let updated = update(
+                &files::plan_paths(std::slice::from_ref(&folder))?,
+                &plans,
+                &names,
+                &request,
+            )?;
+            names.retain(|name| !updated.declared.iter().any(|declared| declared == name));
+            needs_attention = updated.needs_attention;
+        }
+        if !self.update || !names.is_empty() {
+            self.write(
+                &folder,
+                pipeline::import(&plans, &names, target, &folder, &schema_path(&folder)),
+            )?;
+        }
+        if needs_attention { Err(Stop::Quietly(Code::Invalid)) } else { Ok(()) }
     }
 
-    fn is_script(&self, source: &Source) -> bool {
-        let extension = self.file.extension().unwrap_or_default().to_ascii_lowercase();
-        extension == "sql"
-            || extension == "hql"
-            || !is_dump(source) && source.text().to_lowercase().contains("create ")
-    }
-
-    fn read_dump(&self, sources: &[Source], request: &Request) -> Outcome<(Plans, Target)> {
-        let dump = live::dump_of(sources, &self.file)?;
-        let plans = dump.plans(request.namespace.as_deref());
+    fn read(&self, scope: &Scope, request: &Request) -> Outcome<(Plans, Target)> {
+        let namespace = request.namespace.as_deref();
+        let dump = match &self.file {
+            None => self.connection.open(scope, ", or name a dump")?.dump(namespace)?,
+            Some(path) => match &live::read_all(path)?[..] {
+                [script] if is_script(path, script) => return from_script(script, request),
+                sources => live::dump_of(sources, path)?,
+            },
+        };
+        let plans = dump.plans(namespace);
         self.chosen(&plans)?.into_iter().try_for_each(|name| dump.tells_about(name))?;
         if dump.gaps.is_from_show {
             terminal::warning(
-                "SHOW does not tell the order of mappings, so the files have none; add `order` where you used WITH ORDER",
+                "SHOW does not tell the order of mappings, so none is imported; add `order` where you used WITH ORDER",
             );
         }
         tell_other_namespaces(
             dump.namespaces.keys().flatten(),
-            request.namespace.as_deref().unwrap_or(dump.home_namespace()),
+            namespace.unwrap_or(dump.home_namespace()),
         );
         Ok((plans, request.target(Some(&dump)).unwrap_or_default()))
     }
@@ -81,10 +118,7 @@ impl Import {
     fn chosen<'a>(&self, plans: &'a Plans) -> Outcome<Vec<&'a str>> {
         let asked: Vec<String> = self.plan.iter().map(|name| name.to_lowercase()).collect();
         if let Some(missing) = asked.iter().find(|name| !plans.contains_key(*name)) {
-            return Err(Stop::usage(format!(
-                "there is no plan `{missing}` in {}",
-                files::name(&self.file)
-            )));
+            return Err(Stop::usage(format!("there is no plan `{missing}` to import")));
         }
         let is_wanted = |name: &&String| match asked[..] {
             [] => !is_copy(name) || self.include_old && OldCopy::parse(name).is_some(),
@@ -93,35 +127,31 @@ impl Import {
         Ok(plans.keys().filter(is_wanted).map(String::as_str).collect())
     }
 
-    fn write(&self, imported: &[Imported]) -> Outcome {
-        let paths: Vec<PathBuf> =
-            imported.iter().map(|file| self.out.join(&file.file_name)).collect();
-        let existing = paths
-            .iter()
-            .filter(|path| !self.force && path.exists())
-            .map(|path| path.display())
-            .join(", ");
-        if !existing.is_empty() {
-            return Err(Stop::usage(format!(
-                "nothing was written, as these files exist: {existing}\nPass --force to overwrite them."
-            )));
-        }
-        for (file, path) in imported.iter().zip(&paths) {
-            files::write(path, &file.text)?;
-            terminal::print(&format!("{}\n", path.display()))?;
-        }
-        imported.iter().for_each(|file| terminal::findings(&file.findings));
-        let invalid = imported.iter().filter(|file| has_errors(&file.findings)).count();
+    fn write(&self, folder: &Path, imported: Vec<Imported>) -> Outcome {
+        let (files, findings): (Vec<_>, Vec<_>) = imported
+            .into_iter()
+            .map(|file| ((folder.join(file.file_name), file.text), file.findings))
+            .unzip();
+        files::write_new(&files, self.force)?;
+        terminal::findings(&findings.concat());
+        let invalid = findings.iter().filter(|findings| has_errors(findings)).count();
         if invalid == 0 {
-            terminal::say(&format!("Imported {}.", count(imported.len(), "plan")));
+            terminal::say(&format!("Imported {}.", count(files.len(), "plan")));
             return Ok(());
         }
         terminal::say(&format!(
             "Imported {}, {invalid} with errors to mend.",
-            count(imported.len(), "plan")
+            count(files.len(), "plan")
         ));
         Err(Stop::Quietly(Code::Invalid))
     }
+}
+
+fn is_script(path: &Path, source: &Source) -> bool {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    extension == "sql"
+        || extension == "hql"
+        || !is_dump(source) && source.text().to_lowercase().contains("create ")
 }
 
 fn from_script(script: &Source, request: &Request) -> Outcome<(Plans, Target)> {

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::exit::{Outcome, Stop};
+use super::plans::{self, Scope};
+use super::project::Project;
 use super::{files, terminal};
 use crate::dump::{Dump, is_dump, read_dump};
 use crate::pipeline::{self, Request};
@@ -22,29 +24,45 @@ pub(super) fn dump_of(sources: &[Source], path: &Path) -> Outcome<Dump> {
     Ok(dump)
 }
 
-pub(super) fn read_state(paths: &[PathBuf], request: &Request) -> Outcome<Dump> {
-    let mut has_plans = false;
-    for path in paths {
-        has_plans |= if path.is_dir() {
-            files::files_in(path)?.iter().any(|file| files::is_yaml(file))
-        } else {
-            files::is_yaml(path)
-        };
-    }
-    let sources = if has_plans {
-        files::read_plans(paths)?
-    } else {
-        paths.iter().map(|path| read_all(path)).collect::<Outcome<Vec<_>>>()?.concat()
+/// `None` if there are no paths. Another checkout of the repository stands for this environment's plans in it.
+pub(super) fn read_state(
+    paths: &[PathBuf],
+    scope: &Scope,
+    request: &Request,
+) -> Outcome<Option<Dump>> {
+    let Some(first) = paths.first() else { return Ok(None) };
+    let from_plans = |sources: &[Source]| {
+        Ok(Some(pipeline::plans_as_dump(
+            &plans::load(sources, request, None)?,
+            &files::name(first),
+        )))
     };
+    if let Some((environment, project)) = scope.environment.as_ref().zip(Project::in_folder(first)?)
+    {
+        let Some(then) = project.find(&environment.name) else {
+            terminal::note(&format!(
+                "that checkout has no environment {}, so it counts as having no plans",
+                environment.name
+            ));
+            return from_plans(&[]);
+        };
+        return from_plans(&files::read_plans(&files::plan_paths(&[project.path(&then.plans)])?)?);
+    }
+    for path in paths {
+        if files::is_yaml(path)
+            || path.is_dir() && files::files_in(path)?.iter().any(|file| files::is_yaml(file))
+        {
+            return from_plans(&files::read_plans(&files::plan_paths(paths)?)?);
+        }
+    }
+    let sources = paths.iter().map(|path| read_all(path)).collect::<Outcome<Vec<_>>>()?.concat();
     // A plan may come through a pipe, which has no extension.
     let is_plan = |source: &Source| {
         source.text().lines().any(|line| line.starts_with("name:")) && !is_dump(source)
     };
-    match sources.first() {
-        Some(first) if has_plans || is_plan(first) => Ok(pipeline::plans_as_dump(
-            &pipeline::load(&sources, request.target(None)).valid()?,
-            first,
-        )),
-        _ => dump_of(&sources, &paths[0]),
+    if sources.first().is_some_and(is_plan) {
+        from_plans(&sources)
+    } else {
+        dump_of(&sources, first).map(Some)
     }
 }

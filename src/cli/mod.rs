@@ -7,13 +7,20 @@ mod connection;
 mod diff;
 mod dump;
 mod exit;
+mod explain;
 mod files;
 mod flags;
 mod import;
+mod init;
 mod live;
+mod plans;
+mod project;
 mod rehearse;
+mod route;
 mod schema;
+mod show;
 mod terminal;
+mod update;
 
 use std::process::ExitCode;
 
@@ -44,6 +51,10 @@ enum Command {
     Dump(dump::Dump),
     Import(import::Import),
     Rehearse(rehearse::Rehearse),
+    Show(show::Show),
+    Route(route::Route),
+    Explain(explain::Explain),
+    Init(init::Init),
     Schema(schema::Schema),
 }
 
@@ -58,6 +69,10 @@ pub fn main() -> ExitCode {
         Command::Dump(command) => command.run(),
         Command::Import(command) => command.run(),
         Command::Rehearse(command) => command.run(),
+        Command::Show(command) => command.run(),
+        Command::Route(command) => command.run(),
+        Command::Explain(command) => command.run(),
+        Command::Init(command) => command.run(),
         Command::Schema(command) => command.run(),
     };
     result.map_or_else(exit::Stop::report, |()| ExitCode::SUCCESS)

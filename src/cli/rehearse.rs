@@ -31,6 +31,8 @@ pub(super) struct Rehearse {
     #[arg(long, value_enum, default_value = "human")]
     format: Format,
     #[command(flatten)]
+    env: super::plans::EnvFlag,
+    #[command(flatten)]
     server: ServerFlags,
 }
 
@@ -42,10 +44,10 @@ enum Format {
 
 impl Rehearse {
     pub(super) fn run(self) -> Outcome {
-        let request = self.server.request();
+        let scope = self.env.scope()?;
+        let request = scope.complete(self.server.request());
         let script = files::read(&self.script)?;
-        let dump =
-            (!self.live.is_empty()).then(|| live::read_state(&self.live, &request)).transpose()?;
+        let dump = live::read_state(&self.live, &scope, &request)?;
         let rehearsal = pipeline::rehearse(&script, dump.as_ref(), &request, self.keep_going)?;
         match self.format {
             Format::Human => {

@@ -19,17 +19,24 @@ pub(super) struct Schema {
 #[derive(Clone, Copy, ValueEnum)]
 enum Name {
     Plan,
+    /// hiveplan.yaml
+    Project,
     Check,
     Diff,
     Rehearse,
+    Route,
+    Show,
 }
 
 impl Schema {
     pub(super) fn run(self) -> Outcome {
         terminal::print(&report::json(&match self.name {
             Name::Plan => schema::plan(),
+            Name::Project => of::<crate::plan::project::Project>(),
             Name::Check => of::<report::findings::CheckReport>(),
             Name::Diff => of::<report::diff::DiffReport>(),
+            Name::Route => of::<report::route::RouteReport>(),
+            Name::Show => of::<report::outline::Outline>(),
             Name::Rehearse => of::<report::rehearsal::RehearsalReport>(),
         }))
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Bound;
 
+use itertools::Itertools as _;
 use serde::Serialize;
 
 use super::trigger::{Action, Condition};
@@ -56,6 +57,17 @@ impl StoredPlan {
 
 pub(crate) fn active_plan(plans: &Plans) -> Option<&str> {
     plans.iter().find(|(_, plan)| plan.status == Status::Active).map(|(name, _)| name.as_str())
+}
+
+/// The subjects whose mapping is added, removed or changed.
+pub(crate) fn remapped<'a>(
+    old: &'a StoredPlan,
+    new: &'a StoredPlan,
+) -> impl Iterator<Item = &'a Subject> {
+    old.mappings.keys().merge(new.mappings.keys()).dedup().filter(|subject| {
+        let both = old.mappings.get(subject).zip(new.mappings.get(subject));
+        both.is_none_or(|(old, new)| old.pool != new.pool || !old.has_order_of(new))
+    })
 }
 
 /// The entries whose keys start with `prefix`, in order.

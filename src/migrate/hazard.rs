@@ -7,7 +7,7 @@ use itertools::Itertools as _;
 use serde::Serialize;
 
 use crate::hive::shares::{percent, shares};
-use crate::hive::stored::{StoredPlan, Subject};
+use crate::hive::stored::{StoredPlan, Subject, remapped};
 use crate::hive::trigger::{Action, Condition, Counter};
 use crate::plan::units::readable_condition;
 
@@ -142,7 +142,7 @@ pub(super) fn of_switch(
 }
 
 /// What happens when `new` takes the place of the active plan `old`. Pools are matched by exact path.
-pub(crate) fn of_change(
+pub(super) fn of_change(
     name: &str,
     old: &StoredPlan,
     new: &StoredPlan,
@@ -163,7 +163,7 @@ pub(crate) fn of_change(
 }
 
 /// Pools that go, or get fewer slots. Hive then kills all of a pool's queries, not just the surplus.
-pub(crate) fn lost_slots<'a>(old: &'a StoredPlan, new: &StoredPlan) -> Vec<(&'a str, String)> {
+fn lost_slots<'a>(old: &'a StoredPlan, new: &StoredPlan) -> Vec<(&'a str, String)> {
     let losses = old.pools.iter().filter_map(|(path, before)| {
         let message = match new.pools.get(path).map(|pool| pool.parallelism) {
             None => format!("pool `{path}` is removed or renamed, which kills every query that runs in it"),
@@ -272,17 +272,6 @@ fn tightened_limits<'a>(old: &StoredPlan, new: &'a StoredPlan) -> Vec<(&'a str, 
         }
     }
     found
-}
-
-/// The subjects whose mapping is added, removed or changed.
-pub(crate) fn remapped<'a>(
-    old: &'a StoredPlan,
-    new: &'a StoredPlan,
-) -> impl Iterator<Item = &'a Subject> {
-    old.mappings.keys().merge(new.mappings.keys()).dedup().filter(|subject| {
-        let both = old.mappings.get(subject).zip(new.mappings.get(subject));
-        both.is_none_or(|(old, new)| old.pool != new.pool || !old.has_order_of(new))
-    })
 }
 
 fn reroutes(old: &StoredPlan, new: &StoredPlan) -> Vec<(Vec<String>, String)> {

@@ -68,7 +68,7 @@ fn file_name(plan: &str, taken: &mut BTreeSet<String>) -> String {
 }
 
 fn findings(source: &Source, live: &StoredPlan) -> Vec<Finding> {
-    let mut loaded = load(std::slice::from_ref(source), None);
+    let mut loaded = load(std::slice::from_ref(source), &|_| Err(String::new()), None);
     let Some(plan) = loaded.plans.first() else { return loaded.findings };
     let read = plan.lower();
     let changed = |span, what: String| {

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::Problem;
 use crate::diagnostic::{self, Finding, has_errors};
 use crate::dump::{Dump, Gaps};
 use crate::hive::version::Target;
 use crate::plan::Plan;
-use crate::plan::validate::{check_together, validate};
-use crate::source::Source;
-use crate::yaml::read_plan;
+use crate::plan::validate::{Heading, check_together, validate};
+use crate::source::{Source, Span};
+use crate::yaml::{Bases, read_plan};
 
 pub(crate) struct Loaded {
     /// Those that have no errors of their own.
@@ -28,30 +30,36 @@ impl Loaded {
 }
 
 /// Reads and validates the plans of one server.
-pub(crate) fn load(sources: &[Source], target: Option<Target>) -> Loaded {
-    let (mut drafts, mut plans, mut findings) = (Vec::new(), Vec::new(), Vec::new());
-    for source in sources {
-        let mut own = Vec::new();
-        if let Some(draft) = read_plan(source, &mut own) {
-            plans.extend(validate(&draft, target, &mut own));
-            drafts.push(draft);
-        }
-        findings.extend(own);
-    }
-    findings.extend(check_together(&drafts.iter().collect::<Vec<_>>()));
+pub(crate) fn load(sources: &[Source], bases: Bases<'_>, target: Option<Target>) -> Loaded {
+    let each = sources.par_iter().map(|source| {
+        let mut findings = Vec::new();
+        let draft = read_plan(source, bases, &mut findings);
+        let plan = draft.as_ref().and_then(|draft| validate(draft, target, &mut findings));
+        let extends = draft.as_ref().and_then(|draft| Some(&draft.extends.as_ref()?.span));
+        let findings: Vec<_> =
+            findings.into_iter().map(|finding| note_inheritance(finding, extends)).collect();
+        (draft.map(Heading::from), (plan, findings))
+    });
+    let (headings, (plans, findings)): (Vec<_>, (Vec<_>, Vec<_>)) = each.unzip();
+    let mut findings: Vec<Finding> = findings.into_iter().flatten().collect();
+    findings.extend(check_together(&headings.into_iter().flatten().collect::<Vec<_>>()));
     diagnostic::sort(&mut findings);
-    Loaded { plans, findings }
+    Loaded { plans: plans.into_iter().flatten().collect(), findings }
 }
 
-pub(crate) fn check(sources: &[Source], target: Option<Target>) -> Loaded {
-    load(sources, target)
+/// A value in a base may be wrong for only one of the plans that inherit it.
+pub(super) fn note_inheritance(finding: Finding, extends: Option<&Span>) -> Finding {
+    match extends.filter(|span| span.source.name() != finding.file()) {
+        Some(span) => finding.see(span, "in the plan that inherits it here"),
+        None => finding,
+    }
 }
 
 /// The server as it would be with exactly these plans.
-pub(crate) fn plans_as_dump(plans: &[Plan], origin: &Source) -> Dump {
+pub(crate) fn plans_as_dump(plans: &[Plan], origin: &str) -> Dump {
     let stored = plans.iter().map(|plan| (plan.name.value.clone(), plan.lower())).collect();
     Dump {
-        span: origin.span(0..0),
+        span: Source::new(origin, "").span(0..0),
         target: Target::Both,
         namespaces: BTreeMap::from([(None, stored)]),
         gaps: Gaps::default(),

@@ -1,13 +1,17 @@
 //! The stages joined into whole jobs, still from values to values.
 
+mod check;
 mod guard;
 mod import;
 mod load;
 mod script;
+mod update;
 
+pub(crate) use check::{Surroundings, check};
 pub(crate) use import::{Imported, import};
-pub(crate) use load::{check, load, plans_as_dump};
+pub(crate) use load::{load, plans_as_dump};
 pub(crate) use script::{Script, script};
+pub(crate) use update::{adopted_status, update};
 
 use crate::diagnostic::Finding;
 use crate::dump::Dump;

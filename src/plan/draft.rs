@@ -20,6 +20,13 @@ pub(crate) type Named<T> = Vec<(Text, T)>;
 pub(crate) struct Draft {
     #[schemars(skip)]
     pub span: Span,
+    /// A file to start from, relative to this one. Pools and triggers merge key by key and `null`
+    /// removes; mappings and tests add; other lists replace.
+    #[schemars(with = "Option<String>")]
+    pub extends: Option<Text>,
+    /// How many bases are above it.
+    #[schemars(skip)]
+    pub depth: usize,
     /// The plan's name on the server, stored in lower case.
     #[schemars(with = "schema::Name")]
     pub name: Option<Text>,
@@ -65,6 +72,12 @@ pub(crate) struct Notes {
     /// The names of warnings that are accepted here.
     #[schemars(with = "Option<Vec<String>>")]
     pub allow: Vec<Text>,
+}
+
+impl Notes {
+    pub(crate) fn allows(&self, rule: &str) -> bool {
+        self.allow.iter().any(|name| name.eq_ignore_ascii_case(rule))
+    }
 }
 
 /// A share of the cluster with a limit on concurrent queries.

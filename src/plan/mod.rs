@@ -2,6 +2,7 @@
 
 pub(crate) mod draft;
 mod lower;
+pub(crate) mod project;
 pub(crate) mod schema;
 pub(crate) mod units;
 pub(crate) mod validate;
@@ -19,6 +20,9 @@ use draft::Notes;
 #[derive(Clone, Debug)]
 pub(crate) struct Plan {
     pub name: Spanned<String>,
+    /// Where its own file names a base, and how many bases are above it.
+    pub extends: Option<Span>,
+    pub depth: usize,
     pub notes: Notes,
     pub renamed_from: Option<String>,
     pub status: Status,
@@ -58,6 +62,8 @@ pub(crate) struct Trigger {
 pub(crate) struct MappingGroup {
     pub notes: Notes,
     pub subjects: Vec<Spanned<Subject>>,
+    /// Each subject's name as it was written.
+    pub spellings: Vec<String>,
     /// `None` is unmanaged.
     pub pool: Option<String>,
     pub order: i32,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde_json::{Value, json};
 
 use super::draft::Draft;
 
@@ -12,8 +13,39 @@ pub(crate) fn of<T: JsonSchema>() -> Schema {
     SchemaSettings::draft07().into_generator().into_root_schema_for::<T>()
 }
 
+/// A file with `extends` may leave out any key and set any to null, so the rules for a whole plan
+/// apply only without it.
 pub(crate) fn plan() -> Schema {
-    of::<Draft>()
+    let mut schema = of::<Draft>().to_value();
+    let mut loosen = |pointer: &str| {
+        let object = schema.pointer_mut(pointer)?.as_object_mut()?;
+        let required = object.shift_remove("required")?;
+        for key in required.as_array()?.iter().filter_map(Value::as_str) {
+            or_null(object.get_mut("properties")?.get_mut(key)?);
+        }
+        Some(required)
+    };
+    let [plan, pool, trigger] = ["", "/definitions/Pool", "/definitions/Trigger"].map(&mut loosen);
+    for names in ["/properties/pools", "/properties/triggers", "/definitions/Pool/properties/pools"]
+    {
+        schema.pointer_mut(&format!("{names}/additionalProperties")).into_iter().for_each(or_null);
+    }
+    let whole_pools = json!({"additionalProperties": {"$ref": "#/definitions/WholePool"}});
+    schema["definitions"]["WholePool"] =
+        json!({"type": "object", "required": pool, "properties": {"pools": whole_pools}});
+    schema["if"] = json!({"required": ["extends"]});
+    let whole_triggers = json!({"additionalProperties": {"type": "object", "required": trigger}});
+    schema["else"] =
+        json!({"required": plan, "properties": {"pools": whole_pools, "triggers": whole_triggers}});
+    Schema::try_from(schema).unwrap_or_default()
+}
+
+fn or_null(schema: &mut Value) {
+    let description = schema.as_object_mut().and_then(|object| object.shift_remove("description"));
+    *schema = json!({"anyOf": [schema.take(), {"type": "null"}]});
+    if let Some(text) = description {
+        schema["description"] = text;
+    }
 }
 
 macro_rules! shapes {

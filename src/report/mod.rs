@@ -1,8 +1,14 @@
 //! Results as text, for terminals and for programs.
 
+pub(crate) mod ci;
 pub(crate) mod diff;
+pub(crate) mod explain;
 pub(crate) mod findings;
+pub(crate) mod markdown;
+pub(crate) mod outline;
 pub(crate) mod rehearsal;
+pub(crate) mod route;
+pub(crate) mod show;
 pub(crate) mod sql;
 
 /// The `version` of every JSON output. Fields are only ever added under one version.
@@ -25,4 +31,21 @@ pub(crate) fn printable(text: &str) -> String {
 /// `3 errors`, `1 plan`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Aligned columns with no borders. Those in `numeric` are aligned to the right.
+fn table(
+    header: &[&str],
+    numeric: std::ops::Range<usize>,
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> String {
+    let mut table = comfy_table::Table::new();
+    table.load_style(comfy_table::presets::NOTHING).set_header(header).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        if numeric.contains(&index) {
+            column.set_cell_alignment(comfy_table::CellAlignment::Right);
+        }
+    }
+    table.trim_fmt() + "\n"
 }

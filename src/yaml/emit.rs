@@ -64,6 +64,21 @@ impl Yaml {
         }
     }
 
+    /// The value in brackets, however long.
+    pub(super) fn flow(&self) -> String {
+        match self {
+            Self::Scalar(text) => text.clone(),
+            Self::List(items) => format!("[{}]", items.iter().map(Self::flow).join(", ")),
+            Self::Map(entries) => format!(
+                "{{{}}}",
+                entries
+                    .iter()
+                    .map(|(key, value)| format!("{}: {}", quote(key), value.flow()))
+                    .join(", ")
+            ),
+        }
+    }
+
     /// The value as whole lines.
     pub(super) fn block(&self, indent: usize) -> String {
         let margin = " ".repeat(indent);

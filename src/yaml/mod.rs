@@ -1,10 +1,17 @@
-//! Plans as YAML, in and out.
+//! Plans and the other files that users keep as YAML, in and out.
 
 mod emit;
+mod extends;
 mod fields;
 mod node;
+mod project;
 mod read;
+mod splice;
+mod update;
 mod write;
 
+pub(crate) use extends::{Bases, is_base};
+pub(crate) use project::read_project;
 pub(crate) use read::read_plan;
-pub(crate) use write::write_plan;
+pub(crate) use update::{Rest, update_plan};
+pub(crate) use write::{write_merged, write_plan};

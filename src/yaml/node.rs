@@ -6,6 +6,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::{Error, Location, MessageFormatter as _, UserMessageFormatter};
 
 use crate::diagnostic::{Fault, Finding};
+use crate::hive::names::normalize;
 use crate::plan::draft::Text;
 use crate::source::{Source, Span, Spanned};
 
@@ -24,6 +25,23 @@ pub(super) enum Value {
     List(Vec<Node>),
     /// In order, repeated keys included.
     Map(Vec<(Text, Node)>),
+}
+
+impl Node {
+    /// The value of a key in any letter case. `key` is in lower case.
+    pub(super) fn get(&self, key: &str) -> Option<&Self> {
+        let Value::Map(entries) = &self.value else { return None };
+        entries.iter().find(|(written, _)| normalize(written) == key).map(|(_, value)| value)
+    }
+
+    /// None, unless this is a list.
+    pub(super) fn items(&self) -> &[Self] {
+        if let Value::List(items) = &self.value { items } else { &[] }
+    }
+
+    pub(super) fn scalar(&self) -> Option<&str> {
+        if let Value::Scalar(text) = &self.value { Some(text) } else { None }
+    }
 }
 
 pub(super) fn parse(source: &Source) -> Result<Node, Finding> {
@@ -58,7 +76,7 @@ fn reword(error: &Error, source: &Source) -> Finding {
                 .help(format!("the limits are {MAX_DEPTH} levels, and {MAX_NODES} keys and values with aliases expanded"))
         }
         Error::MultipleDocuments { .. } => {
-            syntax("a second YAML document starts here".to_owned()).help("keep one plan in each file, and remove this `---`")
+            syntax("a second YAML document starts here".to_owned()).help("keep one plan in each file, and remove the `---` between them")
         }
         Error::UnknownAnchor { .. } => syntax("`*` refers to an anchor, and there is none of this name".to_owned())
             .help("if the star is part of a name, put the name in quotes"),

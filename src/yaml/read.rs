@@ -1,7 +1,8 @@
 //! A plan file as a draft.
 
+use super::extends::{Bases, Layers};
 use super::fields::{Fields, Reader, Shape};
-use super::node::{self, Node, Value};
+use super::node::{Node, Value};
 use crate::diagnostic::Finding;
 use crate::plan::draft::{
     Draft, DraftMapping, DraftPool, DraftTest, DraftTrigger, DraftUnmanaged, Named, Notes,
@@ -12,6 +13,7 @@ const PLAN: Shape = Shape {
     what: "a plan",
     required: &["name"],
     optional: &[
+        "extends",
         "description",
         "status",
         "hive",
@@ -54,10 +56,16 @@ const TEST: Shape = Shape {
     optional: &["user", "groups", "application", "requested_pool"],
 };
 
-/// `None` if the text is not YAML. Otherwise the draft has all that could be read.
-pub(crate) fn read_plan(source: &Source, findings: &mut Vec<Finding>) -> Option<Draft> {
-    let root = node::parse(source).map_err(|finding| findings.push(finding)).ok()?;
-    Some(Reader { findings }.plan(&root))
+/// `None` if the text is not YAML or a base cannot be read. Otherwise the draft has all that could be read.
+pub(crate) fn read_plan(
+    source: &Source,
+    bases: Bases<'_>,
+    findings: &mut Vec<Finding>,
+) -> Option<Draft> {
+    let read = Layers::of(source, bases)
+        .and_then(|layers| Ok((layers.extends.clone(), layers.depth, layers.merged()?)));
+    let (extends, depth, root) = read.map_err(|finding| findings.push(finding)).ok()?;
+    Some(Draft { extends, depth, ..Reader { findings }.plan(&root) })
 }
 
 impl Reader<'_> {
@@ -67,6 +75,8 @@ impl Reader<'_> {
             fields.get("unmanaged").map(|node| self.fields(node, &UNMANAGED, &node.span));
         Draft {
             span: node.span.clone(),
+            extends: None,
+            depth: 0,
             name: self.text(fields.get("name")),
             notes: self.notes(&fields),
             status: self.text(fields.get("status")),

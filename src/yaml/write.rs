@@ -3,13 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::emit::Yaml;
-use crate::hive::names::{leaf, parent};
+use super::extends::{Bases, Layers};
+use super::node::{Node, Value};
+use crate::diagnostic::Finding;
+use crate::hive::names::{leaf, normalize, parent};
 use crate::hive::stored::{
     Mapping, Policy, Status, StoredPlan, StoredPool, StoredTrigger, SubjectKind,
 };
 use crate::hive::trigger::Action;
 use crate::hive::version::Version;
 use crate::plan::units::readable_condition;
+use crate::source::Source;
 
 /// An invalid plan is written too, so that `check` can point at its faults.
 pub(crate) fn write_plan(name: &str, plan: &StoredPlan, hive: Option<Version>) -> String {
@@ -29,6 +33,35 @@ pub(crate) fn write_plan(name: &str, plan: &StoredPlan, hive: Option<Version>) -
     .document()
 }
 
+/// A plan file with its bases merged in, and each value as it was written.
+pub(crate) fn write_merged(source: &Source, bases: Bases<'_>) -> Result<String, Finding> {
+    fn as_written(node: &Node) -> Yaml {
+        match &node.value {
+            Value::Null => Yaml::plain(&"null"),
+            Value::Scalar(text)
+                if node.span.text() == text
+                    && text
+                        .chars()
+                        .all(|letter| letter.is_ascii_alphanumeric() || ".%".contains(letter)) =>
+            {
+                Yaml::plain(text)
+            }
+            Value::Scalar(text) => Yaml::text(text),
+            Value::List(items) => Yaml::List(items.iter().map(as_written).collect()),
+            Value::Map(entries) => Yaml::Map(
+                entries.iter().map(|(key, value)| (key.value.clone(), as_written(value))).collect(),
+            ),
+        }
+    }
+    let mut plan = as_written(&Layers::of(source, bases)?.merged()?);
+    if let Yaml::Map(entries) = &mut plan {
+        entries.sort_by_key(|(key, value)| {
+            (normalize(key) != "name", !matches!(value, Yaml::Scalar(_)))
+        });
+    }
+    Ok(plan.document())
+}
+
 fn pools(plan: &StoredPlan) -> Yaml {
     // Children sort after their parent, so going backwards finishes them first.
     let mut children: BTreeMap<Option<&str>, Vec<(String, Yaml)>> = BTreeMap::new();
@@ -44,7 +77,7 @@ fn pools(plan: &StoredPlan) -> Yaml {
     in_order(children.remove(&None))
 }
 
-fn pool(pool: &StoredPool, children: Yaml) -> Yaml {
+pub(super) fn pool(pool: &StoredPool, children: Yaml) -> Yaml {
     let policy = match pool.scheduling() {
         Some(Policy::Fair) => None,
         Some(policy) => Some(policy.word()),
@@ -59,7 +92,11 @@ fn pool(pool: &StoredPool, children: Yaml) -> Yaml {
     ])
 }
 
-fn trigger(trigger: &StoredTrigger) -> Yaml {
+pub(super) fn trigger(trigger: &StoredTrigger) -> Yaml {
+    Yaml::object(trigger_fields(trigger).map(|(key, value)| (key, Some(value))))
+}
+
+pub(super) fn trigger_fields(trigger: &StoredTrigger) -> [(&'static str, Yaml); 2] {
     let (when, action) = match trigger.meaning() {
         Some((condition, Action::Kill)) => (readable_condition(&condition), "kill".to_owned()),
         Some((condition, Action::MoveTo(path))) => {
@@ -67,11 +104,11 @@ fn trigger(trigger: &StoredTrigger) -> Yaml {
         }
         None => (trigger.expression.clone(), trigger.action.clone()),
     };
-    Yaml::object([("when", Some(Yaml::text(&when))), ("do", Some(Yaml::text(&action)))])
+    [("when", Yaml::text(&when)), ("do", Yaml::text(&action))]
 }
 
 /// One entry for each destination and order, with the unmanaged ones last.
-fn mappings(mappings: &BTreeMap<crate::hive::stored::Subject, Mapping>) -> Vec<Yaml> {
+pub(super) fn mappings(mappings: &BTreeMap<crate::hive::stored::Subject, Mapping>) -> Vec<Yaml> {
     let mut groups: BTreeMap<_, BTreeMap<SubjectKind, Vec<&String>>> = BTreeMap::new();
     for (subject, mapping) in mappings {
         let key = (mapping.pool.is_none(), mapping.pool.as_deref(), mapping.order.unwrap_or(0));

@@ -33,7 +33,7 @@ fn every_output_format_imports_alike(hive: &Hive) {
         hive.scratch
             .write("dump.sql", &queries)
             .bash(&format!(
-                "'{}' -u $HIVEPLAN_URL --outputformat={format} -f dump.sql > {format} 2>&1",
+                "'{}' -u ${{HIVEPLAN_URL%/*}} --outputformat={format} -f dump.sql > {format} 2>&1",
                 lab("beeline")
             ))
             .ok();

@@ -6,6 +6,7 @@ mod examples;
 mod model;
 mod names;
 mod pairs;
+mod pipeline;
 mod server;
 #[path = "../support/mod.rs"]
 mod support;

@@ -9,6 +9,10 @@ use crate::support::state::{self, Facts};
 const TABLES: [&str; 5] =
     ["wm_resourceplans", "wm_pools", "wm_triggers", "wm_pools_to_triggers", "wm_mappings"];
 
+/// The optimiser compiles Java in each new session, which takes longer than a dump. Tests that start a
+/// JVM for Beeline, and those of guards, leave it on.
+const QUICK: &str = "/?hive.cbo.enable=false";
+
 pub(crate) struct Hive {
     pub version: u8,
     pub url: String,
@@ -29,7 +33,7 @@ impl Hive {
         let turn = TURNS[usize::from(version - 3)].lock().unwrap_or_else(PoisonError::into_inner);
         let mut scratch = Scratch::new();
         scratch.env = vec![
-            ("HIVEPLAN_URL".into(), url.clone()),
+            ("HIVEPLAN_URL".into(), format!("{url}{QUICK}")),
             ("HIVEPLAN_BEELINE".into(), lab("warm-beeline")),
         ];
         let hive = Self { version, url, scratch, _turn: turn };
@@ -45,7 +49,12 @@ impl Hive {
     ) -> std::process::Command {
         self.scratch.write("beeline.sql", sql);
         let mut command = self.scratch.command(lab(program));
-        command.args(["-u", &self.url]).args(flags).arg("-f").arg(self.scratch.path("beeline.sql"));
+        let url = format!(
+            "{}{}",
+            self.url,
+            if program == "warm-beeline" && !sql.contains("assert_true") { QUICK } else { "" }
+        );
+        command.args(["-u", &url]).args(flags).arg("-f").arg(self.scratch.path("beeline.sql"));
         command
     }
 
@@ -75,11 +84,12 @@ impl Hive {
             &["--force=true"],
         ));
         let verdicts = run.stderr.lines().filter(|line| {
-            line.starts_with("Error: ")
+            line.contains("Error: Error while")
                 || line.contains(" affected (")
                 || line.contains(" selected (")
         });
-        let verdicts: Vec<bool> = verdicts.map(|line| !line.starts_with("Error: ")).collect();
+        let verdicts: Vec<bool> =
+            verdicts.map(|line| !line.contains("Error: Error while")).collect();
         assert_eq!(verdicts.len(), statements.len(), "{}", run.stderr);
         verdicts
     }

@@ -33,7 +33,7 @@ fn an_exit_code_of_0_alone_is_not_success() {
         .says("the active plan is `daytime`, and it is unchanged");
     assert_eq!(
         scratch.list(&format!(".hiveplan/{}", scratch.list(".hiveplan")[0])),
-        ["dump.tsv", "migration.sql", "rollback.sql"]
+        [".gitignore", "dump.tsv", "migration.sql", "rollback.sql"]
     );
 }
 

@@ -36,7 +36,9 @@ fn each_error_is_found_with_none_that_only_follow_from_it() {
             !found.is_empty() && found.iter().all(|rule| title.starts_with(rule)),
             "{title}: {found:?}"
         );
-        assert_eq!(scratch.run("compile p.yaml").exits(1).stdout, "");
+        let is_only_for_check =
+            title.starts_with("unknown-rule") || title.starts_with("test-failed");
+        assert_eq!(scratch.run("compile p.yaml").stdout.is_empty(), !is_only_for_check);
         format!("=== {title}\n{}", scratch.run("check p.yaml").exits(1).stdout)
     });
     insta::assert_snapshot!(outputs.collect::<Vec<_>>().concat());

@@ -110,7 +110,7 @@ fn a_broken_or_incomplete_dump_is_refused_with_the_cause() {
         (tsv.replace("ledger1", "led\nger1"), "a name holds a line break"),
         (without(&tsv, "night\tENABLED"), "names the plan `night`"),
         (without(&tsv, "daytime\tbi\t0.7"), "names the pool `bi`"),
-        (without(&tsv, "wm_triggers.rp_name"), "has 4 values"),
+        (without(&tsv, "wm_triggers.rp_name"), "lacks sys.wm_triggers"),
         (tsv.replace("ENABLED", "ACTIVE"), "ACTIVE too"),
         (tsv.repeat(2), "keep one dump"),
         (format!("{tsv}Error: java.io.IOException (state=,code=0)\n"), "Beeline failed"),

@@ -4,11 +4,17 @@ mod apply;
 mod check;
 mod diff;
 mod dumps;
+mod environments;
+mod extends;
+mod formats;
 mod hazards;
 mod import;
+mod lints;
 mod minimal;
 mod random_pairs;
 mod rehearse;
+mod routing;
 mod schemas;
 #[path = "../support/mod.rs"]
 mod support;
+mod update;

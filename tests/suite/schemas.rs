@@ -24,7 +24,7 @@ pub(crate) fn assert_current(path: &str, expected: &str) {
 
 #[test]
 fn the_schemas_are_current() {
-    for name in ["plan", "check", "diff", "rehearse"] {
+    for name in ["plan", "project", "check", "diff", "rehearse", "route", "show"] {
         assert_current(
             &format!("schemas/{name}.schema.json"),
             &Scratch::new().run(&format!("schema {name}")).ok(),
@@ -70,7 +70,13 @@ fn json_outputs_obey_their_schemas() {
         .write("live.tsv", shipped("tests/data/dumps/hive3-sys.tsv"))
         .write("night.yaml", shipped("plans/night.yaml"));
     scratch.write("bad.yaml", "nme: x").write("s.sql", shipped("tests/data/dumps/built-by.sql"));
-    for command in ["check bad.yaml", "diff night.yaml --live live.tsv", "rehearse s.sql"] {
+    for command in [
+        "check bad.yaml",
+        "diff night.yaml --live live.tsv",
+        "rehearse s.sql",
+        "route night.yaml --user a --group hive_admins",
+        "show night.yaml",
+    ] {
         let output = scratch.run(&format!("{command} --format json")).json();
         assert_eq!(errors(command.split(' ').next().unwrap(), &output), [""; 0], "{command}");
     }

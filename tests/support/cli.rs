@@ -94,6 +94,12 @@ impl Scratch {
         self
     }
 
+    /// Copies a folder of the repository here.
+    pub(crate) fn copy(&self, folder: &str) -> &Self {
+        Run::of(self.command("cp").arg("-R").arg(repository(folder).join(".")).arg(".")).ok();
+        self
+    }
+
     pub(crate) fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
     }

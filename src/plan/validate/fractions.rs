@@ -114,7 +114,10 @@ impl Checker<'_> {
     }
 
     fn check_sum(&mut self, fractions: &[Spanned<Decimal>], parent: Option<&str>) {
-        let Some((last, others)) = fractions.split_last() else { return };
+        // An override is more likely at fault than what it inherits.
+        let mut places: Vec<_> = fractions.iter().collect();
+        places.sort_by_key(|fraction| fraction.span.source.name() == self.file);
+        let Some((last, others)) = places.split_last() else { return };
         let sum = fractions.iter().map(|fraction| fraction.value).sum::<Decimal>().normalize();
         let holds = if parent.is_some() { children_sum_holds } else { root_sum_holds };
         let fails = |&version: &Version| {

@@ -14,7 +14,7 @@ impl Checker<'_> {
         let mut seen = BTreeMap::new();
         let mut groups = Vec::new();
         for draft in drafts {
-            let mut subjects = Vec::new();
+            let (mut subjects, mut spellings) = (Vec::new(), Vec::new());
             for (kind, names) in
                 SubjectKind::ALL.into_iter().zip([&draft.users, &draft.groups, &draft.applications])
             {
@@ -24,6 +24,7 @@ impl Checker<'_> {
                         format!("{subject} is mapped twice")
                     });
                     subjects.push(name.span.holding(subject));
+                    spellings.push(name.value.clone());
                 }
             }
             if subjects.is_empty() && self.was_read_whole {
@@ -37,6 +38,7 @@ impl Checker<'_> {
             groups.push(MappingGroup {
                 notes: draft.notes.clone(),
                 subjects,
+                spellings,
                 pool: self.destination(draft),
                 order,
             });

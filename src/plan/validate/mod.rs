@@ -10,7 +10,7 @@ mod triggers;
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools as _;
-pub(crate) use together::check_together;
+pub(crate) use together::{Heading, check_together};
 
 use super::Plan;
 use super::draft::{Draft, Text};
@@ -33,6 +33,7 @@ pub(crate) fn validate(
     let mut checker = Checker {
         target: Target::Both,
         was_read_whole,
+        file: draft.span.source.name(),
         findings,
         pool_paths: pools::paths(&draft.pools, None),
         trigger_names: draft.triggers.iter().map(|(name, _)| normalize(name)).collect(),
@@ -53,6 +54,8 @@ pub(crate) fn validate(
         checker.report(finding.help("add a pool: `pools: {all: {fraction: 1, parallelism: 4}}`"));
     }
     let plan = Plan {
+        extends: draft.extends.as_ref().map(|base| base.span.clone()),
+        depth: draft.depth,
         notes: draft.notes.clone(),
         renamed_from: draft.renamed_from.as_ref().map(|old| normalize(old)),
         status: draft
@@ -77,6 +80,8 @@ struct Checker<'a> {
     target: Target,
     /// If not, an absent value may be one that the reader has already reported.
     was_read_whole: bool,
+    /// The plan's own file, as opposed to its bases.
+    file: &'a str,
     findings: &'a mut Vec<Finding>,
     pool_paths: BTreeSet<String>,
     trigger_names: BTreeSet<String>,

@@ -8,8 +8,33 @@ use crate::hive::stored::Status;
 use crate::plan::draft::{Draft, Text};
 use crate::source::Span;
 
-/// Works on drafts, so that a plan with errors of its own still counts.
-pub(crate) fn check_together(drafts: &[&Draft]) -> Vec<Finding> {
+/// What a draft says about the plan as a whole. A plan with errors of its own still has one.
+pub(crate) struct Heading {
+    name: Option<Text>,
+    renamed_from: Option<Text>,
+    status: Option<Text>,
+}
+
+impl From<Draft> for Heading {
+    /// Two plans may inherit one value, so an inherited one is placed at the plan's `extends`.
+    fn from(draft: Draft) -> Self {
+        let own = |value: Option<Text>| {
+            value.map(|text| match &draft.extends {
+                Some(base) if base.span.source.name() != text.span.source.name() => {
+                    base.span.holding(text.value)
+                }
+                _ => text,
+            })
+        };
+        Self {
+            name: own(draft.name),
+            renamed_from: own(draft.renamed_from),
+            status: own(draft.status),
+        }
+    }
+}
+
+pub(crate) fn check_together(drafts: &[Heading]) -> Vec<Finding> {
     let names = drafts.iter().filter_map(|draft| draft.name.as_ref());
     let former_names = drafts.iter().filter_map(|draft| draft.renamed_from.as_ref());
     let statuses = drafts.iter().filter_map(|draft| draft.status.as_ref());

@@ -1,0 +1,41 @@
+//! `hiveplan show`
+
+use clap::{Args, ValueEnum};
+
+use super::exit::Outcome;
+use super::plans::OnePlan;
+use super::terminal;
+use crate::report::{self, outline::Outline};
+
+/// Show the pool tree, with each pool's share of the cluster
+#[derive(Args)]
+#[command(after_help = "Example:\n  hiveplan show plans/teams.yaml --format mermaid")]
+pub(super) struct Show {
+    #[command(flatten)]
+    plan: OnePlan,
+    /// How to print the plan
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Mermaid,
+    Json,
+    /// The plan file with its bases merged in
+    Yaml,
+}
+
+impl Show {
+    pub(super) fn run(self) -> Outcome {
+        let chosen = self.plan.load()?;
+        let outline = Outline::of(&chosen.plan);
+        terminal::print(&match self.format {
+            Format::Text => report::show::text(&outline),
+            Format::Mermaid => report::show::mermaid(&outline),
+            Format::Yaml => crate::yaml::write_merged(&chosen.source, &super::files::read_base)?,
+            Format::Json => report::json(&outline),
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! Which pool a query gets, and why.
+
+use itertools::Itertools as _;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::outline::TriggerOutline;
+use super::{JSON_VERSION, printable};
+use crate::hive::routing::{Query, Route, Verdict};
+use crate::hive::stored::SubjectKind;
+use crate::plan::Plan;
+
+fn triggers(plan: &Plan, route: &Route<'_>) -> Vec<TriggerOutline> {
+    TriggerOutline::list(
+        plan,
+        route.pool.map_or(&plan.unmanaged_triggers, |path| &plan.pools[path].triggers),
+    )
+}
+
+pub(crate) fn text(plan: &Plan, query: &Query, route: &Route<'_>) -> String {
+    let item = |text: String| format!("  {}\n", printable(&text));
+    let candidates = route.candidates.iter().map(|candidate| item(candidate.to_string())).join("");
+    let triggers = triggers(plan, route).iter().map(|trigger| item(trigger.to_string())).join("");
+    let triggers = if triggers.is_empty() {
+        "No trigger will watch it.\n".to_owned()
+    } else {
+        format!("Triggers that will watch it:\n{triggers}")
+    };
+    format!(
+        "In `{}`, {}.\n\nMappings tried:\n{candidates}\n{triggers}",
+        plan.name.value,
+        printable(&route.summary(query))
+    )
+}
+
+/// The output of `hiveplan route --format json`.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "hiveplan route")]
+pub(crate) struct RouteReport {
+    /// Fields are only ever added under one version.
+    version: u32,
+    /// The pool's path, or null for unmanaged.
+    pool: Option<String>,
+    reason: String,
+    /// The query's names, in the order that Hive tries them.
+    candidates: Vec<CandidateReport>,
+    /// The triggers that will watch the query.
+    triggers: Vec<TriggerOutline>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Candidate")]
+struct CandidateReport {
+    kind: SubjectKind,
+    name: String,
+    /// Whether a mapping has this name.
+    mapped: bool,
+    /// Null if it is not mapped, or mapped to unmanaged.
+    pool: Option<String>,
+    order: Option<i32>,
+    wins: bool,
+    reason: &'static str,
+}
+
+pub(crate) fn json(plan: &Plan, query: &Query, route: &Route<'_>) -> String {
+    let candidates = route.candidates.iter().map(|candidate| CandidateReport {
+        kind: candidate.subject.kind,
+        name: candidate.subject.name.clone(),
+        mapped: candidate.mapping.is_some(),
+        pool: candidate.mapping.and_then(|mapping| mapping.pool.clone()),
+        order: candidate.mapping.and_then(|mapping| mapping.order),
+        wins: candidate.verdict == Verdict::Wins,
+        reason: candidate.verdict.explanation(),
+    });
+    super::json(&RouteReport {
+        version: JSON_VERSION,
+        pool: route.pool.map(str::to_owned),
+        reason: route.summary(query),
+        candidates: candidates.collect(),
+        triggers: triggers(plan, route),
+    })
+}

@@ -1,0 +1,73 @@
+//! Reads hiveplan.yaml.
+
+use super::fields::{Reader, Shape};
+use super::node::{self, Node};
+use crate::diagnostic::{Fault, Finding};
+use crate::hive::names::{check_namespace, normalize};
+use crate::hive::version::Version;
+use crate::plan::draft::Text;
+use crate::plan::project::{Environment, Project};
+use crate::source::Source;
+
+const PROJECT: Shape = Shape { what: "hiveplan.yaml", required: &["environments"], optional: &[] };
+const ENVIRONMENT: Shape = Shape {
+    what: "an environment",
+    required: &["plans"],
+    optional: &["url_variable", "hive", "namespace", "cluster", "schedule"],
+};
+
+pub(crate) fn read_project(source: &Source) -> Result<Project, Vec<Finding>> {
+    let root = node::parse(source).map_err(|finding| vec![finding])?;
+    let mut findings = Vec::new();
+    let mut reader = Reader { findings: &mut findings };
+    let fields = reader.fields(&root, &PROJECT, &root.span);
+    let entries = reader.entries(fields.get("environments"), "environment");
+    let environments =
+        entries.into_iter().filter_map(|(name, node)| reader.environment(name, node)).collect();
+    if findings.is_empty() { Ok(Project { environments }) } else { Err(findings) }
+}
+
+impl Reader<'_> {
+    fn environment(&mut self, name: &Text, node: &Node) -> Option<Environment> {
+        let fields = self.fields(node, &ENVIRONMENT, &name.span);
+        let hive =
+            self.parsed(fields.get("hive"), |text| Version::from_major(text).ok_or("write 3 or 4"));
+        let url_variable = self.parsed(fields.get("url_variable"), |text| {
+            let is_name = !text.is_empty() && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+            is_name.then(|| text.to_owned()).ok_or("write the variable's name, such as PROD_HIVE_URL, with no `$`; the URL stays out of Git")
+        });
+        let namespace = self.parsed(fields.get("namespace"), |text| match hive {
+            Some(Version::Hive3) => Err("Hive 3 has no namespaces"),
+            _ => check_namespace(text).map(|()| text.to_owned()),
+        });
+        let schedule = self
+            .texts(fields.get("schedule"))
+            .iter()
+            .map(|plan| plan.span.holding(normalize(plan)))
+            .collect();
+        let (plans, cluster) = (self.text(fields.get("plans")), self.text(fields.get("cluster")));
+        Some(Environment {
+            name: name.value.clone(),
+            plans: plans?,
+            url_variable,
+            hive,
+            namespace,
+            cluster,
+            schedule,
+        })
+    }
+
+    /// The error is advice on what to write.
+    pub(super) fn parsed<T, E: ToString>(
+        &mut self,
+        node: Option<&Node>,
+        parse: impl Fn(&str) -> Result<T, E>,
+    ) -> Option<T> {
+        let text = self.text(node)?;
+        let refuse = |help: E| {
+            Finding::error(Fault::InvalidValue, &text.span, "this value cannot be used")
+                .help(help.to_string())
+        };
+        parse(&text).map_err(|help| self.findings.push(refuse(help))).ok()
+    }
+}

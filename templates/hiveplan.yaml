@@ -1,0 +1,8 @@
+# yaml-language-server: $schema=schemas/project.schema.json
+environments:
+  dev:
+    plans: plans/dev
+    url_variable: DEV_HIVE_URL
+  prod:
+    plans: plans/prod
+    url_variable: PROD_HIVE_URL

@@ -1,0 +1,2 @@
+# yaml-language-server: $schema=../../schemas/plan.schema.json
+extends: ../_base.yaml

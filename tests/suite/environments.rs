@@ -1,0 +1,150 @@
+//! hiveplan.yaml, the example estate, and `init`.
+
+use crate::check::rules;
+use crate::schemas::errors;
+use crate::support::cli::Scratch;
+
+fn estate() -> Scratch {
+    let mut scratch = Scratch::new();
+    scratch.copy("examples/estate").write_program("bin/beeline", "echo \"$2\" >> urls");
+    let urls = [
+        ("DEV_HIVE_URL", "jdbc:hive2://127.0.0.1:1"),
+        ("PROD_HIVE_URL", "jdbc:hive2://127.0.0.1:2"),
+        ("HIVEPLAN_URL", "jdbc:hive2://127.0.0.1:3"),
+    ];
+    scratch.env = urls.map(|(name, url)| (name.to_owned(), url.to_owned())).into();
+    scratch
+}
+
+#[test]
+fn the_estate_is_small_and_sound() {
+    let scratch = estate();
+    scratch.run("check --deny warnings").exits(0).says("Checked 6 plans");
+    scratch.run("check plans --deny warnings").exits(0).says("Checked 6 plans");
+    scratch.bash("cd plans/dev && hiveplan check --env prod").exits(0).says("Checked 2 plans");
+    assert!(scratch.bash("find . -name '*.yaml' | xargs cat").ok().lines().count() < 250);
+    assert_eq!(
+        errors("project", &serde_yaml::from_str(&scratch.read("hiveplan.yaml")).unwrap()),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_new_team_is_an_edit_to_one_file() {
+    let scratch = estate();
+    scratch.edit(
+        "plans/_teams.yaml",
+        "      risk:",
+        "      legal: {fraction: rest, parallelism: 2, triggers: [runaway]}\n      risk:",
+    );
+    scratch
+        .edit(
+            "plans/_teams.yaml",
+            "mappings:\n",
+            "mappings:\n  - {groups: [legal], pool: teams.legal}\n",
+        )
+        .run("check --deny warnings")
+        .ok();
+    for environment in ["dev", "staging", "prod"] {
+        for plan in ["day", "night"] {
+            scratch
+                .run(&format!("route {plan} --env {environment} --user ann --group legal"))
+                .says("gets pool `teams.legal`");
+        }
+    }
+}
+
+#[test]
+fn an_environments_plans_go_only_to_its_own_url() {
+    let scratch = estate();
+    let refusals = [
+        ("apply --env dev --url jdbc:hive2://127.0.0.1:2", "go only to the URL in DEV_HIVE_URL"),
+        ("apply plans/dev --url jdbc:hive2://127.0.0.1:2", "go only to the URL in DEV_HIVE_URL"),
+        ("apply plans/dev/day.yaml --env prod", "not one of the plans of environment prod"),
+        ("apply plans", "choose with --env: dev, staging, prod"),
+        ("apply --env staging", "set STAGING_HIVE_URL"),
+        ("apply --env qa", "it has dev, staging, prod"),
+        ("apply plans/dev/day.yaml --prune", "needs the folder"),
+    ];
+    for (command, reason) in refusals {
+        scratch.run(command).exits(2).says(reason);
+    }
+    scratch
+        .bash("cd / && hiveplan diff $OLDPWD/plans/dev --url $PROD_HIVE_URL")
+        .exits(2)
+        .says("go only to");
+    assert!(!scratch.path("urls").exists());
+    for command in
+        ["apply plans/dev", "dump --env prod", "diff --env dev", "import --env prod --update"]
+    {
+        scratch.run(command);
+    }
+    assert_eq!(scratch.read("urls").replace("jdbc:hive2://127.0.0.1:", ""), "1\n2\n1\n2\n");
+}
+
+#[test]
+fn an_environment_gives_the_version_and_the_namespace() {
+    let scratch = estate();
+    scratch
+        .edit("hiveplan.yaml", "hive: 4", "hive: 4\n    namespace: blue")
+        .run("compile --env dev")
+        .says("SET hive.server2.wm.namespace=blue;");
+    scratch.edit("plans/_teams.yaml", "fraction: rest\n", "fraction: 0.7495\n").edit(
+        "plans/_night.yaml",
+        "etl: {fraction: 80%}",
+        "etl: {}",
+    );
+    assert_eq!(
+        (rules(&scratch, "--env prod"), rules(&scratch, "--env dev")),
+        (vec![], vec!["root-sum".to_owned()])
+    );
+}
+
+#[test]
+fn mistakes_in_the_project_file_are_findings() {
+    let scratch = estate();
+    assert_eq!(
+        rules(scratch.edit("hiveplan.yaml", "[day, night]", "[day, nite]"), ""),
+        ["invalid-schedule"]
+    );
+    scratch.edit("hiveplan.yaml", "url_variable: DEV", "url_variable: $DEV").edit(
+        "hiveplan.yaml",
+        "hive: 3",
+        "hiv: 3",
+    );
+    assert_eq!(rules(&scratch, ""), ["invalid-value", "unknown-key"]);
+}
+
+#[test]
+fn a_removed_pool_kills_at_each_switch() {
+    let scratch = estate();
+    scratch.edit(
+        "plans/prod/day.yaml",
+        "pools:\n",
+        "pools:\n  extra: {fraction: 1%, parallelism: 1, allow: [unreachable-pool]}\n",
+    );
+    scratch
+        .run("check")
+        .exits(0)
+        .says("each switch from `day` to `night` kills every query in `extra`")
+        .says("1 warning.");
+}
+
+#[test]
+fn init_writes_a_sound_repository_and_overwrites_nothing() {
+    for (forge, pipeline) in
+        [("github", ".github/workflows/hiveplan.yml"), ("gitlab", ".gitlab-ci.yml")]
+    {
+        let scratch = Scratch::new();
+        scratch.run(&format!("init --ci {forge}")).exits(0).says(pipeline);
+        scratch.run("check --deny warnings").exits(0).says("Checked 2 plans");
+        for plan in ["plans/_base.yaml", "plans/dev/main.yaml"] {
+            assert_eq!(
+                errors("plan", &serde_yaml::from_str(&scratch.read(plan)).unwrap()),
+                [""; 0]
+            );
+        }
+        scratch.write("hiveplan.yaml", "mine").run("init").exits(2).says("--force");
+        assert_eq!(scratch.read("hiveplan.yaml"), "mine");
+    }
+}

@@ -1,0 +1,164 @@
+//! The warnings. Each rule's page holds a plan that it fires on and a near miss, and these run them.
+
+use serde_json::json;
+
+use crate::check::{ONE_POOL, rules};
+use crate::schemas::assert_current;
+use crate::support::cli::{Scratch, repository, shipped};
+
+fn warnings() -> Vec<String> {
+    let index = Scratch::new().run("explain").ok();
+    index
+        .lines()
+        .skip(1)
+        .take_while(|line| !line.is_empty())
+        .map(|line| line.split_whitespace().next().unwrap().to_owned())
+        .collect()
+}
+
+fn page(rule: &str) -> String {
+    Scratch::new()
+        .run(&format!("explain {rule}"))
+        .ok()
+        .strip_prefix(&format!("{rule}: "))
+        .unwrap()
+        .to_owned()
+}
+
+/// An environment with the plans of one block of a page. A block that is not a plan is its cluster.
+fn example(page: &str, index: usize, addition: &str) -> Scratch {
+    let block = page.split("```yaml\n").nth(index + 1).unwrap().split("```").next().unwrap();
+    let (scratch, mut keys) = (Scratch::new(), String::new());
+    for (number, file) in block.split("---\n").enumerate() {
+        if file.starts_with("name: ") {
+            scratch.write(&format!("plans/{number}.yaml"), format!("{file}{addition}"));
+            keys += if number == 1 { ", schedule: [day, night]" } else { "" };
+        } else {
+            scratch.write("cluster.yaml", file);
+            keys += ", cluster: cluster.yaml";
+        }
+    }
+    scratch.write("hiveplan.yaml", format!("environments: {{prod: {{plans: plans{keys}}}}}"));
+    scratch
+}
+
+#[test]
+fn each_rule_fires_on_its_example_and_not_on_its_fix() {
+    assert!(warnings().len() >= 16);
+    let outputs = warnings().into_iter().map(|rule| {
+        let page = page(&rule);
+        assert_eq!(rules(&example(&page, 0, ""), ""), [rule.as_str()]);
+        assert_eq!(rules(&example(&page, 1, ""), ""), [""; 0], "{rule}");
+        assert_eq!(rules(&example(&page, 0, &format!("allow: [{rule}]")), ""), [""; 0], "{rule}");
+        example(&page, 0, "").run("check --deny warnings").exits(1);
+        example(&page, 0, "").run("check").ok()
+    });
+    insta::assert_snapshot!(outputs.collect::<Vec<_>>().concat());
+}
+
+#[test]
+fn the_reference_is_generated_from_the_pages() {
+    let opening = "# Warnings\n\n<!-- Generated from src/lint/rules/*.md by `UPDATE=1 cargo test`. -->\n\n\
+        `check` warns of what Hive accepts and a DBA regrets. Warnings fail CI only with `--deny warnings`.\n\
+        To accept one, put `allow: [name]` on a pool, trigger or mapping that it is about, or on the plan,\n\
+        and give the reason in `description`. `hiveplan explain NAME` prints a section of this page.\n";
+    let sections = warnings().into_iter().map(|rule| format!("\n## {rule}\n\n{}", page(&rule)));
+    assert_current("docs/rules.md", &(opening.to_owned() + &sections.collect::<String>()));
+}
+
+#[test]
+fn every_name_that_a_finding_can_have_is_explained() {
+    let sources = Scratch::new()
+        .bash(&format!("cat $(find '{}' -name '*.rs')", repository("src").display()))
+        .ok();
+    let starts = ["Finding::warning(", ".warn(", "const PERCENTAGE: &str ="];
+    let mut names: Vec<&str> = starts
+        .iter()
+        .flat_map(|start| sources.split(start).skip(1))
+        .filter_map(|rest| rest.trim_start().strip_prefix('"')?.split('"').next())
+        .collect();
+    names.extend(
+        sources
+            .split("\nfaults! {")
+            .nth(1)
+            .unwrap()
+            .split('}')
+            .next()
+            .unwrap()
+            .split('"')
+            .skip(1)
+            .step_by(2),
+    );
+    assert!(names.len() > 35);
+    for name in names {
+        assert!(page(name).contains(".\n\n"), "{name}");
+    }
+    Scratch::new().run("explain move-may-kil").exits(2).says("did you mean `move-may-kill`?");
+}
+
+#[test]
+fn the_shipped_plans_are_sound() {
+    let scratch = Scratch::new();
+    scratch.copy("plans").run("check . --deny warnings").exits(0).says("Checked 4 plans");
+    assert_eq!(
+        rules(scratch.edit("daytime.yaml", "allow: [move-may-kill]", ""), "."),
+        ["move-may-kill"]
+    );
+}
+
+#[test]
+fn trigger_never_fires_agrees_with_every_recorded_counter() {
+    let (cases, scratch) = (shipped("tests/data/trigger-cases.tsv"), Scratch::new());
+    let mut never = 0;
+    for row in cases
+        .lines()
+        .skip(1)
+        .map(|row| row.split('\t').collect::<Vec<_>>())
+        .filter(|row| row[1] != "rejected")
+    {
+        scratch.write(
+            "p.yaml",
+            format!("name: p\n{ONE_POOL}\ntriggers: {{t: {{when: {}, do: kill}}}}", json!(row[0])),
+        );
+        assert_eq!(
+            rules(&scratch, "p.yaml").contains(&"trigger-never-fires".to_owned()),
+            row[4] == "never",
+            "{row:?}"
+        );
+        never += usize::from(row[4] == "never");
+    }
+    assert!(never > 10);
+}
+
+#[test]
+fn a_counter_that_never_fires_gets_the_one_that_does() {
+    let scratch = Scratch::new();
+    let cases = [
+        ("ELAPSED_TIM", "ELAPSED_TIME?"),
+        ("HDSF_BYTES_READ", "HDFS_BYTES_READ?"),
+        ("created_files", "write CREATED_FILES;"),
+        ("DAG_SHUFFLE_BYTES", "write SHUFFLE_BYTES;"),
+    ];
+    for (written, advice) in cases {
+        scratch
+            .write(
+                "p.yaml",
+                format!("name: p\n{ONE_POOL}\ntriggers: {{t: {{when: {written} > 1, do: kill}}}}"),
+            )
+            .run("check p.yaml")
+            .says(advice);
+    }
+}
+
+#[test]
+fn allow_counts_only_where_the_warning_is() {
+    let pool = |keys: &str| format!("{{fraction: rest, parallelism: 1{keys}}}");
+    let plan = format!(
+        "name: p\ndefault_pool: a\npools: {{a: {0}, b: {0}, c: {1}}}",
+        pool(", allow: [unreachable-pool]"),
+        pool("")
+    );
+    let run =
+        Scratch::new().write("p.yaml", plan).run("check p.yaml").says("no query can get pool `c`");
+    assert!(!run.stdout.contains("`b`"));
+}

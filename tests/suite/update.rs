@@ -1,0 +1,115 @@
+//! `import --update`.
+
+use crate::random_pairs::{options, run};
+use crate::support::cli::{Scratch, changes, shipped};
+use crate::support::random::Random;
+
+/// Makes `live.tsv` the state after the plans have been applied, and then `fix` changed by hand.
+fn change_by_hand(scratch: &Scratch, selection: &str, plan: &str, edits: &str) {
+    let created = changes(&scratch.run(&format!("compile {selection}")).ok()).join("\n");
+    let sql = format!(
+        "{created} CREATE RESOURCE PLAN fix LIKE {plan}; {edits}; ALTER RESOURCE PLAN fix ENABLE; REPLACE RESOURCE PLAN {plan} WITH fix;"
+    );
+    scratch.write("build.sql", sql).run("rehearse build.sql --dump-to live.tsv").ok();
+}
+
+#[test]
+fn comments_descriptions_tests_and_allow_stay() {
+    let scratch = Scratch::new();
+    scratch.write("plans/daytime.yaml", shipped("plans/daytime.yaml").replace('\n', "\r\n"));
+    scratch.edit("plans/daytime.yaml", "fraction: 0.7", "fraction: 70% # agreed in May").edit(
+        "plans/daytime.yaml",
+        "  etl:",
+        "  # Loads.\r\n  etl:",
+    );
+    let edits = "ALTER POOL fix.bi SET ALLOC_FRACTION = 0.6, SCHEDULING_POLICY = 'fifo'; ALTER RESOURCE PLAN fix SET QUERY_PARALLELISM = 26;
+        CREATE POOL fix.urgent WITH ALLOC_FRACTION = 0.1, QUERY_PARALLELISM = 2; CREATE USER MAPPING 'cfo' IN fix TO urgent;
+        CREATE USER MAPPING 'ann' IN fix TO bi; ALTER TRIGGER fix.slow_bi WHEN ELAPSED_TIME > 120000 DO MOVE TO etl;
+        ALTER POOL fix.bi ADD TRIGGER huge_scan; ALTER POOL fix.etl DROP TRIGGER huge_scan; CREATE RESOURCE PLAN spare";
+    change_by_hand(&scratch, "plans", "daytime", edits);
+    scratch.run("import live.tsv --out plans --update").ok();
+    scratch.run("diff plans --live live.tsv --check").ok();
+    let updated = scratch.read("plans/daytime.yaml");
+    assert_eq!(updated.matches('\n').count(), updated.matches("\r\n").count());
+    insta::assert_snapshot!(updated.replace('\r', ""));
+    scratch.run("import live.tsv --out plans --update").exits(0).says("Updated 0 files");
+}
+
+#[test]
+fn with_extends_it_writes_an_override_and_leaves_the_bases() {
+    let scratch = Scratch::new();
+    let edits = "ALTER POOL fix.teams.sales SET QUERY_PARALLELISM = 9; ALTER POOL fix.etl SET ALLOC_FRACTION = 0.3, SCHEDULING_POLICY = 'fair';
+        ALTER POOL fix.teams SET ALLOC_FRACTION = 0.65; ALTER GROUP MAPPING 'risk' IN fix TO adhoc; DROP GROUP MAPPING 'oncall' IN fix;
+        ALTER POOL fix.adhoc DROP TRIGGER runaway";
+    change_by_hand(scratch.copy("examples/estate"), "--env prod", "day", edits);
+    let others = || scratch.bash("cat plans/_* plans/prod/night.yaml").ok();
+    let before = others();
+    scratch.run("import live.tsv --env prod --update").ok();
+    scratch.run("diff --env prod --live live.tsv --check").ok();
+    assert_eq!(others(), before);
+    insta::assert_snapshot!(scratch.read("plans/prod/day.yaml"));
+}
+
+#[test]
+fn what_cannot_be_edited_safely_is_printed() {
+    let scratch = Scratch::new();
+    change_by_hand(
+        scratch.copy("examples/estate"),
+        "--env dev",
+        "day",
+        "DROP GROUP MAPPING 'risk' IN fix",
+    );
+    scratch
+        .run("import live.tsv --env dev --update")
+        .exits(1)
+        .says("no override can remove a mapping")
+        .says("-  - groups: [risk]");
+    assert_eq!(scratch.read("plans/dev/day.yaml"), shipped("examples/estate/plans/dev/day.yaml"));
+
+    let (scratch, shared) = (
+        Scratch::new(),
+        "name: p\npools:\n  a: &half {fraction: 0.5, parallelism: 1}\n  b: *half\n",
+    );
+    for pool in ["a", "b"] {
+        change_by_hand(
+            scratch.write("plans/p.yaml", shared),
+            "plans",
+            "p",
+            &format!("ALTER POOL fix.{pool} SET QUERY_PARALLELISM = 2"),
+        );
+        scratch
+            .run("import live.tsv --out plans --update")
+            .exits(1)
+            .says("anchor")
+            .says("+    parallelism: 2");
+        assert_eq!(scratch.read("plans/p.yaml"), shared);
+    }
+}
+
+#[test]
+fn random_changes_are_adopted_in_every_style() {
+    for seed in 0..40 {
+        let (mut random, scratch) = (Random::new(seed), Scratch::new());
+        let pairs = std::iter::repeat_with(|| random.pair("p", "ENABLED", "DISABLED"))
+            .filter(|pair| pair.is_live_valid);
+        let mut sql = String::new();
+        for (index, mut pair) in pairs.take(10).enumerate() {
+            (pair.live.name, pair.wanted.name) = (format!("p{index}"), format!("p{index}"));
+            let plan: serde_json::Value = serde_yaml::from_str(&pair.live.yaml()).unwrap();
+            let styles = [pair.live.yaml(), serde_json::to_string_pretty(&plan).unwrap()];
+            scratch
+                .write(&format!("plans/p{index}.yaml"), format!("# kept\n{}", styles[index % 2]));
+            sql += &pair.wanted.sql(true);
+        }
+        // A third style is the one that `import` writes.
+        if seed % 2 == 0 {
+            scratch.bash("hiveplan compile plans | hiveplan import - --out plans --force; sed -i '1i# kept' plans/*").ok();
+        }
+        scratch
+            .write("live.tsv", run(&sql, None, &options(1)))
+            .run("import live.tsv --out plans --update")
+            .ok();
+        scratch.run("diff plans --live live.tsv --check").ok();
+        assert_eq!(scratch.bash("cat plans/*").ok().matches("# kept").count(), 10);
+    }
+}

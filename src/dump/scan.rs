@@ -10,6 +10,9 @@ const SEPARATORS: [char; 4] = ['\t', ',', ';', '|'];
 /// No header is longer, so longer lines need not be tried as one.
 const MAX_HEADER: usize = 1000;
 
+const LOST_TABS: &str =
+    "if this was tsv2, its tabs have become spaces; otherwise the row is damaged";
+
 #[derive(Default)]
 pub(super) struct Output {
     pub tables: Vec<Table>,
@@ -222,7 +225,8 @@ impl Scanner {
             }
             _ if self.is_record_line(text) => self.record.push(line),
             _ if !self.record.is_empty() => {
-                return Err(broken(&line, "this line is inside a row and is not a column of it"));
+                return Err(broken(&line, "this line is inside a row and is not a column of it")
+                    .help(LOST_TABS));
             }
             // Titles and echoes are passed over, but nothing that may be a row.
             Some((Layout::Separated(separator), width))
@@ -259,10 +263,8 @@ impl Scanner {
             .map_or(columns.len(), |at| at + 1);
         for (lines, columns) in lines.chunks(width.max(1)).zip(columns.chunks(width.max(1))) {
             let Some(kind) = Kind::with_columns(columns) else {
-                let help =
-                    "if this was tsv2, its tabs have become spaces; otherwise the row is cut off";
                 return Err(
-                    broken(&lines[0], "this row lacks some of its table's columns").help(help)
+                    broken(&lines[0], "this row lacks some of its table's columns").help(LOST_TABS)
                 );
             };
             let continues = self.output.tables.last().is_some_and(|table| table.columns == columns);

@@ -2,6 +2,7 @@
 
 mod apply;
 mod beeline;
+mod docs;
 mod examples;
 mod model;
 mod names;

@@ -3,8 +3,7 @@
 use serde_json::json;
 
 use crate::check::{ONE_POOL, rules};
-use crate::schemas::assert_current;
-use crate::support::cli::{Scratch, repository, shipped};
+use crate::support::cli::{Scratch, assert_current, repository, shipped};
 
 fn warnings() -> Vec<String> {
     let index = Scratch::new().run("explain").ok();

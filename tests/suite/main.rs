@@ -3,6 +3,7 @@
 mod apply;
 mod check;
 mod diff;
+mod docs;
 mod dumps;
 mod environments;
 mod extends;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::check::cases;
-use crate::support::cli::{Scratch, repository, shipped};
+use crate::support::cli::{Scratch, assert_current, shipped};
 
 pub(crate) fn errors(schema: &str, value: &Value) -> Vec<String> {
     let validator = jsonschema::validator_for(
@@ -11,15 +11,6 @@ pub(crate) fn errors(schema: &str, value: &Value) -> Vec<String> {
     )
     .unwrap();
     validator.iter_errors(value).map(|error| error.to_string()).collect()
-}
-
-/// `UPDATE=1 cargo test` rewrites generated files.
-#[track_caller]
-pub(crate) fn assert_current(path: &str, expected: &str) {
-    if std::env::var_os("UPDATE").is_some() {
-        std::fs::write(repository(path), expected).unwrap();
-    }
-    assert!(shipped(path) == expected, "{path} is stale; run `UPDATE=1 cargo test`");
 }
 
 #[test]

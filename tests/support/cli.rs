@@ -147,3 +147,12 @@ impl Scratch {
         Run::of(self.command("bash").args(["-eo", "pipefail", "-c", script]))
     }
 }
+
+/// `UPDATE=1 cargo test` rewrites generated files.
+#[track_caller]
+pub(crate) fn assert_current(path: &str, expected: &str) {
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(repository(path), expected).unwrap();
+    }
+    assert!(shipped(path) == expected, "{path} is stale; run `UPDATE=1 cargo test`");
+}

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each suite uses a part")]
 
 pub(crate) mod cli;
+pub(crate) mod manual;
 pub(crate) mod random;
 pub(crate) mod spec;
 pub(crate) mod state;

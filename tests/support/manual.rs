@@ -1,0 +1,49 @@
+//! Runs the examples of a Markdown page, and checks that it shows what they print.
+//!
+//! In a `console` block, each `$ ` line is run and the lines below it are its output. A block whose
+//! first line is a comment with a file's name is written to that file.
+
+use super::cli::{Scratch, assert_current, shipped};
+
+/// Returns how many commands there were.
+pub(crate) fn run_page(path: &str, scratch: &Scratch) -> usize {
+    let (mut expected, mut commands) = (String::new(), 0);
+    for (index, part) in shipped(path).split("\n```").enumerate() {
+        expected += if index > 0 { "\n```" } else { "" };
+        let (language, body) = part.split_once('\n').filter(|_| index % 2 == 1).unwrap_or_default();
+        if language != "console" {
+            let name = body
+                .lines()
+                .next()
+                .and_then(|line| line.strip_prefix("# ").or(line.strip_prefix("-- ")));
+            if let Some(name) = name.filter(|name| !name.contains(' ')) {
+                scratch.write(name, format!("{body}\n"));
+            }
+            assert!(
+                language != "yaml" || name.is_some(),
+                "{path} has YAML that no command can read:\n{body}"
+            );
+            expected += part;
+            continue;
+        }
+        expected += language;
+        for command in body.lines().filter_map(|line| line.strip_prefix("$ ")) {
+            let run = scratch
+                .bash(&format!("exec 2>&1; {}", command.replace("cargo run -q --", "hiveplan")));
+            let status =
+                if run.code == 0 { String::new() } else { format!("\n(exit code {})", run.code) };
+            expected += format!("\n$ {command}\n{}", steady(&run.stdout)).trim_end();
+            expected += &status;
+            commands += 1;
+        }
+    }
+    assert_current(path, &expected);
+    commands
+}
+
+/// `apply` draws its digits at random, and names a folder after the time.
+fn steady(output: &str) -> String {
+    let Some((_, rest)) = output.split_once(" in .hiveplan/") else { return output.to_owned() };
+    let (time, digits) = rest.lines().next().unwrap().split_once('-').unwrap();
+    output.replace(time, "20260105T093000Z").replace(digits, "5d1c9a70")
+}

@@ -134,6 +134,18 @@ pub(crate) fn decode(name: &str, bytes: &[u8]) -> Result<Source, Finding> {
         .help("save the file as UTF-8"))
 }
 
+/// Refuses text with more than `limit` of the bytes that each make an object in memory.
+pub(crate) fn at_most(span: &Span, limit: usize, bytes: &[u8], what: &str) -> Result<(), Finding> {
+    match span.text().bytes().filter(|byte| bytes.contains(byte)).nth(limit) {
+        Some(_) => Err(Finding::error(
+            Fault::TooLarge,
+            &span.part(0..0),
+            format!("this has more than {limit} {what}, which is the limit"),
+        )),
+        None => Ok(()),
+    }
+}
+
 macro_rules! faults {
     ($($variant:ident = $name:literal,)*) => {
         /// The kinds of error. Their names are stable, and docs/errors.md has a section for each.
@@ -176,6 +188,7 @@ faults! {
     TwoActivePlans = "two-active-plans",
     InvalidBase = "invalid-base",
     InvalidSchedule = "invalid-schedule",
+    InvalidCluster = "invalid-cluster",
     UnknownRule = "unknown-rule",
     TestFailed = "test-failed",
     BrokenDump = "broken-dump",

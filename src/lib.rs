@@ -23,9 +23,11 @@
 mod api;
 mod apply;
 mod beeline;
+mod capacity;
 mod cli;
 mod diagnostic;
 mod dump;
+mod history;
 mod hive;
 mod hiveql;
 mod lint;
@@ -34,6 +36,7 @@ mod pipeline;
 mod plan;
 mod rehearse;
 mod report;
+mod simulate;
 mod source;
 mod yaml;
 

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::is_same;
+use crate::hive::catalog::Catalog;
 use crate::hive::stored::{Plans, Status, StoredPlan};
-use crate::migrate::Migration;
 use crate::migrate::hazard::{Hazard, HazardKind, Pattern};
+use crate::migrate::{Goal, Migration, Settings, migrate};
 
 /// A live plan that matches neither the base nor the goal.
 pub(crate) struct Drift<'a> {
@@ -14,7 +16,12 @@ pub(crate) struct Drift<'a> {
 }
 
 /// Only plans that the migration changes can have drifted: the others match their goal, or have none.
-pub(crate) fn drift<'a>(migration: &'a Migration, base: &'a Plans) -> Vec<Drift<'a>> {
+pub(crate) fn drift<'a>(
+    migration: &'a Migration,
+    base: &'a Plans,
+    goals: &[Goal<'_>],
+    settings: &Settings,
+) -> Vec<Drift<'a>> {
     let is_disabled = |plan: &StoredPlan| plan.status == Status::Disabled;
     let drifts = migration.changed_plans().into_iter().filter_map(|name| {
         let (base, live) = (base.get(name), migration.before.get(name));
@@ -36,7 +43,21 @@ pub(crate) fn drift<'a>(migration: &'a Migration, base: &'a Plans) -> Vec<Drift<
         };
         (!matches).then_some(Drift { name, base, live })
     });
-    drifts.collect()
+    let mut drifts: Vec<_> = drifts.collect();
+    // A run that was cut off leaves a DISABLED plan somewhere on the way from the base to the goal.
+    let is_draft = |drift: &Drift<'_>| drift.live.is_some_and(is_disabled);
+    if let Some(Ok(whole)) =
+        drifts.iter().any(is_draft).then(|| migrate(base.clone(), goals, settings))
+    {
+        let mut model = Catalog::new(whole.before, settings.server);
+        for step in &whole.steps {
+            let _ = model.apply(&step.statement);
+            drifts.retain(|drift| {
+                drift.name != step.plan || !is_same(drift.live, model.plans().get(drift.name))
+            });
+        }
+    }
+    drifts
 }
 
 /// The hazards that need `--allow` and lack it, each with the names that no pattern covers.

@@ -62,7 +62,9 @@ pub(crate) fn run<S: Server>(
         });
         result.map_err(|error| Stopped { done, cause: Cause::Statement(error) })?;
         // The script has been replayed already.
-        batch.iter().for_each(|step| drop(model.apply(&step.statement)));
+        for step in batch {
+            let _ = model.apply(&step.statement);
+        }
     }
     let plans = server.plans().map_err(|error| Stopped { done, cause: Cause::Dump(error) })?;
     let touched: Vec<&str> = migration

@@ -12,11 +12,10 @@ use itertools::Itertools as _;
 pub(crate) use secrets::has_secret;
 
 use crate::dump::{Dump, probe_queries, read_dump, show_queries, sys_queries};
-use crate::hive::names::{DEFAULT_NAMESPACE, NAMESPACE_SETTING};
+use crate::hive::names::{DEFAULT_NAMESPACE, NAMESPACE_SETTING, QUEUE_SETTING};
 use crate::pipeline::POOL_SIZE_SETTING;
 use crate::source::Source;
 
-pub(crate) const QUEUE_SETTING: &str = "hive.server2.tez.interactive.queue";
 const STEP_COLUMN: &str = "hiveplan_step";
 
 pub(crate) struct Beeline {

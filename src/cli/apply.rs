@@ -12,13 +12,15 @@ use super::flags::{CleanupFlags, ServerFlags};
 use super::plans::{self, PlanSet};
 use super::{files, live, terminal};
 use crate::apply::{self, Cause, Server, Stopped};
-use crate::beeline::{Beeline, Failure, QUEUE_SETTING};
+use crate::beeline::{Beeline, Failure};
 use crate::dump::Dump;
 use crate::hive::catalog::Catalog;
-use crate::hive::stored::Plans;
+use crate::hive::names::QUEUE_SETTING;
+use crate::hive::stored::{Plans, active_plan};
 use crate::migrate::hazard::Pattern;
-use crate::migrate::{Migration, Step};
+use crate::migrate::{Goal, Migration, Step};
 use crate::pipeline::{self, Request, Script};
+use crate::plan::Plan;
 use crate::report::{self, count};
 
 /// Change a server to match these plans, and confirm that it does
@@ -74,10 +76,16 @@ impl Apply {
                 "workload management is off on this server, as {QUEUE_SETTING} is not set: pools and mappings have no effect"
             ));
         }
+        let is_declared = |name: &str| plans.iter().any(|plan| *plan.name == name);
+        if self.reload && !active_plan(&script.migration.after).is_some_and(is_declared) {
+            return Err(Stop::usage(
+                "--reload swaps the active plan, and none of these plans is active",
+            ));
+        }
         if script.migration.steps.is_empty() {
             return terminal::print("No differences; nothing was changed.\n");
         }
-        base.map(|base| refuse_drift(&script.migration, &base, &request)).transpose()?;
+        base.map(|base| refuse_drift(&script, &plans, &base, &request)).transpose()?;
         self.refuse_hazards(&script.migration)?;
         script.migration.hazards().for_each(|hazard| terminal::note(&hazard.to_string()));
 
@@ -90,7 +98,7 @@ impl Apply {
             script.preamble(&statements).into_iter().map(|(_, statement)| statement).collect();
         let mut server = Remote { beeline, namespace: request.namespace, preamble };
         let mut progress = |index: usize| {
-            terminal::say(&format!("[{}/{}] {}", index + 1, statements.len(), statements[index]))
+            terminal::say(&format!("[{}/{}] {}", index + 1, statements.len(), statements[index]));
         };
         match apply::run(&mut server, &script.migration, &script.settings, &mut progress) {
             Ok(()) => terminal::print(&format!(
@@ -123,10 +131,16 @@ impl Apply {
     }
 }
 
-fn refuse_drift(migration: &Migration, base: &Dump, request: &Request) -> Outcome {
+fn refuse_drift(script: &Script, plans: &[Plan], base: &Dump, request: &Request) -> Outcome {
+    let migration = &script.migration;
     migration.changed_plans().into_iter().try_for_each(|name| base.tells_about(name))?;
     let base = base.plans(request.namespace.as_deref());
-    let drifts = apply::drift(migration, &base);
+    let drifts = apply::drift(
+        migration,
+        &base,
+        &plans.iter().map(Goal::declared).collect_vec(),
+        &script.settings,
+    );
     if drifts.is_empty() {
         return Ok(());
     }
@@ -212,9 +226,12 @@ fn explain(
     });
     let state =
         apply::aftermath(&script.migration, &now).iter().map(|line| format!("- {line}")).join("\n");
+    let active = active_plan(&script.migration.before)
+        .map(|name| format!(", with `status: active` for `{name}`"))
+        .unwrap_or_default();
     let advice = format!(
         "Next: mend the cause and run the same apply again; it finishes from wherever this one stopped.\n\
-         To go back instead, import {} and apply that.",
+         To go back instead, import {} and apply that{active}.",
         folder.join("dump.tsv").display()
     );
     Stop::Message(code, format!("{what}\n{heading}\n{state}\n{advice}"))

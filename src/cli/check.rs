@@ -65,7 +65,7 @@ impl Check {
             Format::Github => terminal::print(&report::ci::github(&findings))?,
             Format::Sarif => terminal::print(&report::ci::sarif(&findings))?,
             Format::Junit => {
-                terminal::print(&report::ci::junit(&findings, &files, self.deny.is_some()))?
+                terminal::print(&report::ci::junit(&findings, &files, self.deny.is_some()))?;
             }
         }
         let errors =
@@ -91,7 +91,19 @@ impl Check {
     fn check(&self, scope: &Scope) -> Outcome<Vec<Finding>> {
         let request = scope.complete(Request { hive: self.version.hive, ..Request::default() });
         let (sources, mut findings) = files::read_each(&scope.files)?;
+        let cluster = match scope
+            .cluster()
+            .map(|path| super::capacity::read(&path, request.hive))
+            .transpose()
+        {
+            Err(Stop::Findings(faults)) => {
+                findings.extend(faults);
+                None
+            }
+            cluster => cluster?,
+        };
         let surroundings = Surroundings {
+            cluster: cluster.as_ref(),
             schedule: scope.environment.as_ref().map_or(&[], |environment| &environment.schedule),
             is_whole: scope.is_whole && findings.is_empty(),
         };

@@ -65,3 +65,10 @@ impl CleanupFlags {
         Ok(Request { prune: self.prune, keep_old: self.keep_old, ..scope.complete(request) })
     }
 }
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(super) enum TextOrJson {
+    #[value(alias = "human")]
+    Text,
+    Json,
+}

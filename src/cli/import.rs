@@ -101,6 +101,7 @@ impl Import {
                 sources => live::dump_of(sources, path)?,
             },
         };
+        request.check_namespace(Some(&dump))?;
         let plans = dump.plans(namespace);
         self.chosen(&plans)?.into_iter().try_for_each(|name| dump.tells_about(name))?;
         if dump.gaps.is_from_show {

@@ -1,6 +1,7 @@
 //! The command line: flags in, files and streams out. Each command has a file.
 
 mod apply;
+mod capacity;
 mod check;
 mod compile;
 mod connection;
@@ -10,16 +11,21 @@ mod exit;
 mod explain;
 mod files;
 mod flags;
+mod history;
 mod import;
 mod init;
 mod live;
+mod manual;
 mod plans;
 mod project;
 mod rehearse;
 mod route;
 mod schema;
 mod show;
+mod simulate;
+mod size;
 mod terminal;
+mod tune;
 mod update;
 
 use std::process::ExitCode;
@@ -53,9 +59,15 @@ enum Command {
     Rehearse(rehearse::Rehearse),
     Show(show::Show),
     Route(route::Route),
+    Size(size::Size),
+    Capacity(capacity::Capacity),
+    Simulate(simulate::Simulate),
+    Tune(tune::Tune),
     Explain(explain::Explain),
     Init(init::Init),
     Schema(schema::Schema),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 /// Runs the `hiveplan` command on the process's arguments.
@@ -71,8 +83,14 @@ pub fn main() -> ExitCode {
         Command::Rehearse(command) => command.run(),
         Command::Show(command) => command.run(),
         Command::Route(command) => command.run(),
+        Command::Size(command) => command.run(),
+        Command::Capacity(command) => command.run(),
+        Command::Simulate(command) => command.run(),
+        Command::Tune(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Init(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
         Command::Schema(command) => command.run(),
     };
     result.map_or_else(exit::Stop::report, |()| ExitCode::SUCCESS)

@@ -68,6 +68,10 @@ impl Scope {
         }
     }
 
+    pub(super) fn cluster(&self) -> Option<PathBuf> {
+        Some(self.environment.as_ref()?.cluster.as_ref()?.value.clone().into())
+    }
+
     pub(super) fn read(&self) -> Outcome<Vec<Source>> {
         files::read_plans(&self.files)
     }
@@ -165,7 +169,7 @@ impl PlanSet {
                 )));
             }
             (Some(_), None) => {
-                scopes.push(Scope { files: others, is_whole: has_folder, environment: None })
+                scopes.push(Scope { files: others, is_whole: has_folder, environment: None });
             }
             (None, _) => {}
         }

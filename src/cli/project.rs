@@ -18,6 +18,13 @@ impl Project {
     pub(super) fn in_folder(folder: &Path) -> Outcome<Option<Self>> {
         let file = path_clean::clean(folder.join(PROJECT_FILE));
         if !file.is_file() {
+            // Passing over it would send an environment's plans to any URL.
+            if file.with_extension("yml").is_file() {
+                return Err(Stop::usage(format!(
+                    "rename {} to {PROJECT_FILE}",
+                    file.with_extension("yml").display()
+                )));
+            }
             return Ok(None);
         }
         let project = read_project(&files::read(&file)?).map_err(Stop::Findings)?;
@@ -27,10 +34,9 @@ impl Project {
     /// The nearest at or above `start`, up to the top of its Git repository.
     pub(super) fn above(start: &Path) -> Outcome<Option<Self>> {
         let Ok(real) = start.canonicalize() else { return Ok(None) };
-        let Some(folder) = real
-            .ancestors()
-            .find(|folder| folder.join(PROJECT_FILE).is_file() || folder.join(".git").exists())
-        else {
+        let Some(folder) = real.ancestors().find(|folder| {
+            [PROJECT_FILE, "hiveplan.yml", ".git"].iter().any(|name| folder.join(name).exists())
+        }) else {
             return Ok(None);
         };
         Self::in_folder(&files::from_here(folder))

@@ -1,8 +1,9 @@
 //! `hiveplan route`
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::exit::Outcome;
+use super::flags::TextOrJson;
 use super::plans::OnePlan;
 use super::terminal;
 use crate::hive::routing::{Query, route};
@@ -33,14 +34,7 @@ pub(super) struct Route {
     allow_any_pool: bool,
     /// How to print the answer
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    #[value(alias = "human")]
-    Text,
-    Json,
+    format: TextOrJson,
 }
 
 impl Route {
@@ -55,8 +49,8 @@ impl Route {
         let stored = plan.lower();
         let route = route(&stored, &query, self.allow_any_pool);
         terminal::print(&match self.format {
-            Format::Text => report::route::text(&plan, &query, &route),
-            Format::Json => report::route::json(&plan, &query, &route),
+            TextOrJson::Text => report::route::text(&plan, &query, &route),
+            TextOrJson::Json => report::route::json(&plan, &query, &route),
         })
     }
 }

@@ -21,11 +21,16 @@ enum Name {
     Plan,
     /// hiveplan.yaml
     Project,
+    /// A cluster file
+    Cluster,
     Check,
     Diff,
     Rehearse,
     Route,
     Show,
+    Size,
+    Capacity,
+    Simulate,
 }
 
 impl Schema {
@@ -33,6 +38,10 @@ impl Schema {
         terminal::print(&report::json(&match self.name {
             Name::Plan => schema::plan(),
             Name::Project => of::<crate::plan::project::Project>(),
+            Name::Cluster => of::<crate::capacity::cluster::ClusterFile>(),
+            Name::Size => of::<report::capacity::SizeReport>(),
+            Name::Capacity => of::<report::capacity::CapacityReport>(),
+            Name::Simulate => of::<report::simulation::Simulation>(),
             Name::Check => of::<report::findings::CheckReport>(),
             Name::Diff => of::<report::diff::DiffReport>(),
             Name::Route => of::<report::route::RouteReport>(),

@@ -7,7 +7,7 @@ pub(super) enum Chatter {
 }
 
 /// The line after its prompts, or `None` if it has none. In a script, output follows a prompt too.
-pub(super) fn after_prompts(line: &str) -> Option<&str> {
+pub(crate) fn after_prompts(line: &str) -> Option<&str> {
     let is_prompt = |start: &str| {
         start == "beeline"
             || start.starts_with(". .")
@@ -68,6 +68,11 @@ pub(super) fn chatter(line: &str) -> Option<Chatter> {
         count.replace([',', '.', '\u{a0}', '\u{202f}'], "").parse().ok()?
     };
     Some(Chatter::RowCount(count))
+}
+
+/// A log line or a row count. An error is neither: the rows before it may be incomplete.
+pub(crate) fn is_chatter(line: &str) -> bool {
+    matches!(chatter(line), Some(Chatter::Log | Chatter::RowCount(_)))
 }
 
 /// `25/01/31 10:00:00 [main]: INFO jdbc.HiveConnection: …` and the like.

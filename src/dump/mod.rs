@@ -12,7 +12,9 @@ mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub(crate) use lines::{after_prompts, is_chatter};
 pub(crate) use queries::{probe_queries, show_queries, sys_queries};
+pub(crate) use table::column_name;
 use table::{Kind, Table};
 pub(crate) use write::write_dump;
 

@@ -3,10 +3,12 @@
 use super::WHOLE_DUMP;
 use super::lines::{Chatter, after_prompts, chatter};
 use super::table::{Kind, Layout, Row, Table, broken, column_name};
-use crate::diagnostic::{Fault, Finding};
+use crate::diagnostic::{Fault, Finding, at_most};
 use crate::source::{Source, Span};
 
 const SEPARATORS: [char; 4] = ['\t', ',', ';', '|'];
+const MAX_LINES: usize = 1_000_000;
+const MAX_CELLS: usize = 4_000_000;
 /// No header is longer, so longer lines need not be tried as one.
 const MAX_HEADER: usize = 1000;
 
@@ -46,6 +48,9 @@ struct Scanner {
 }
 
 pub(super) fn scan(source: &Source) -> Result<Output, Finding> {
+    let whole = source.span(0..source.text().len());
+    at_most(&whole, MAX_LINES, b"\n", "lines")?;
+    at_most(&whole, MAX_CELLS, b"\t,;|", "values")?;
     let file_name = source.name().rsplit(['/', '\\']).next().unwrap_or_default();
     let mut scanner = Scanner { asked_for: Kind::mentioned_in(file_name), ..Scanner::default() };
     for line in source.lines() {

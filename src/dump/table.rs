@@ -90,7 +90,7 @@ impl Kind {
 }
 
 /// A header cell without quotes, padding and the table's name.
-pub(super) fn column_name(cell: &str) -> String {
+pub(crate) fn column_name(cell: &str) -> String {
     let cell = cell.trim().trim_matches(['"', '\'']);
     let qualified =
         cell.rsplit_once('.').filter(|(table, _)| !table.contains([' ', '\t', ',', ';', '|']));

@@ -9,6 +9,7 @@ pub(crate) const MAX_PATH: usize = 1024;
 pub(crate) const IMPLICIT_POOL: &str = "default";
 pub(crate) const DEFAULT_NAMESPACE: &str = "default";
 pub(crate) const NAMESPACE_SETTING: &str = "hive.server2.wm.namespace";
+pub(crate) const QUEUE_SETTING: &str = "hive.server2.tez.interactive.queue";
 
 /// What dumps print in place of a pool.
 pub(crate) const UNMANAGED_MAPPING: &str = "<unmanaged>";

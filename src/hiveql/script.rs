@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{mistakes, parse};
-use crate::diagnostic::{Fault, Finding};
+use crate::diagnostic::{Fault, Finding, at_most};
 use crate::hive::statement::Statement;
 use crate::hive::version::Target;
 use crate::source::{Source, Spanned};
@@ -21,6 +21,10 @@ pub(crate) enum Command {
     Other,
     Unreadable(Finding),
 }
+
+const MAX_STATEMENTS: usize = 500_000;
+/// Of a resource-plan statement. The longest that Hive can store has about 3,000.
+const MAX_STATEMENT_BYTES: usize = 1 << 16;
 
 const OTHER_VERBS: [&str; 22] = [
     "select", "with", "from", "use", "show", "describe", "desc", "explain", "insert", "update",
@@ -47,6 +51,10 @@ const OTHER_OBJECTS: [&str; 16] = [
 ];
 
 pub(crate) fn read_script(source: &Source, target: Target) -> Vec<Spanned<Command>> {
+    let whole = source.span(0..source.text().len());
+    if let Err(finding) = at_most(&whole, MAX_STATEMENTS, b";", "statements") {
+        return vec![source.span(0..0).holding(Command::Unreadable(finding))];
+    }
     let (text, pieces) = split(source.text());
     let mut commands = Vec::new();
     for piece in pieces {
@@ -117,7 +125,18 @@ fn classify(text: &Spanned<&str>, target: Target) -> Command {
         (verb, _) => OTHER_VERBS.contains(&verb),
     };
     let is_include = matches!(word(0), "source" | "!run");
-    let parsed = (!is_other && !is_include).then(|| parse(text, target));
+    if !is_other && text.len() > MAX_STATEMENT_BYTES && mistakes::unterminated_line(text).is_none()
+    {
+        let message =
+            format!("this statement is longer than the limit of {MAX_STATEMENT_BYTES} bytes");
+        return Command::Unreadable(Finding::error(
+            Fault::TooLarge,
+            &text.span.part(0..0),
+            message,
+        ));
+    }
+    let parsed = (!is_other && !is_include)
+        .then(|| parse(&text[..text.floor_char_boundary(MAX_STATEMENT_BYTES)], target));
     if let (None | Some(Err(_)), Some(line)) = (&parsed, mistakes::unterminated_line(text)) {
         let finding =
             unreadable(line, "this statement has no semicolon, so Hive reads on into the next");

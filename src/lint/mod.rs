@@ -7,6 +7,7 @@ mod view;
 pub(crate) use rules::RULES;
 use view::View;
 
+use crate::capacity::cluster::Cluster;
 use crate::diagnostic::{Fault, Finding, nearest};
 use crate::plan::Plan;
 use crate::plan::draft::Notes;
@@ -45,14 +46,24 @@ impl Hits<'_> {
 }
 
 /// `successors` are the plans that a scheduler activates after this one.
-pub(crate) fn lint(plan: &Plan, successors: &[&Plan]) -> Vec<Finding> {
-    let view = View { plan, stored: plan.lower(), successors };
+pub(crate) fn lint(plan: &Plan, successors: &[&Plan], cluster: Option<&Cluster>) -> Vec<Finding> {
+    let view = View { plan, stored: plan.lower(), successors, cluster };
     let mut findings = routing_tests::failures(&view);
     findings.extend(unknown_rules(plan));
     for rule in RULES.iter().filter(|rule| !plan.notes.allows(rule.name)) {
         (rule.check)(&view, &mut Hits { rule: rule.name, findings: &mut findings });
     }
     findings
+}
+
+/// The findings that only the cluster brings.
+pub(crate) fn cluster_findings(plan: &Plan, cluster: &Cluster) -> Vec<Finding> {
+    let anywhere: std::collections::BTreeSet<String> =
+        lint(plan, &[], None).iter().map(|finding| finding.rule().to_owned()).collect();
+    lint(plan, &[], Some(cluster))
+        .into_iter()
+        .filter(|finding| !anywhere.contains(finding.rule()))
+        .collect()
 }
 
 fn unknown_rules(plan: &Plan) -> impl Iterator<Item = Finding> {

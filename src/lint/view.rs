@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::capacity::cluster::Cluster;
 use crate::hive::stored::StoredPlan;
 use crate::hive::trigger::Action;
 use crate::plan::{Plan, Pool, Trigger};
@@ -10,6 +11,7 @@ use crate::source::Spanned;
 pub(super) struct View<'a> {
     pub plan: &'a Plan,
     pub stored: StoredPlan,
+    pub cluster: Option<&'a Cluster>,
     pub successors: &'a [&'a Plan],
 }
 

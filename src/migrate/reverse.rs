@@ -15,6 +15,8 @@ use crate::hive::writable::{identifier_problem, quoted_problem};
 pub(crate) enum Irreversible {
     #[error("there is no way back to the dumped plan `{plan}`, which is invalid: {cause}")]
     Invalid { plan: String, cause: String },
+    #[error("there is no way back to plan `{0}`, which the dump lists but does not show")]
+    Unshown(String),
     #[error(transparent)]
     Bug(#[from] Bug),
 }

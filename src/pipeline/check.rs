@@ -6,6 +6,7 @@ use itertools::Itertools as _;
 use rayon::prelude::*;
 
 use super::load::{load, note_inheritance};
+use crate::capacity::cluster::Cluster;
 use crate::diagnostic::{self, Fault, Finding};
 use crate::hive::stored::Status;
 use crate::hive::version::Target;
@@ -19,6 +20,7 @@ use crate::yaml::Bases;
 #[derive(Default)]
 pub(crate) struct Surroundings<'a> {
     pub schedule: &'a [Text],
+    pub cluster: Option<&'a Cluster>,
     /// The sources are all the plans that it has.
     pub is_whole: bool,
 }
@@ -45,7 +47,7 @@ pub(crate) fn check(
             .filter(|(from, _)| from.value == plan.name.value);
         let successors =
             switches.filter_map(|(_, to)| by_name.get(&to.value).copied()).collect_vec();
-        lint(plan, &successors)
+        lint(plan, &successors, surroundings.cluster)
             .into_iter()
             .map(|finding| note_inheritance(finding, plan.extends.as_ref()))
     }));

@@ -11,11 +11,12 @@ pub(crate) use check::{Surroundings, check};
 pub(crate) use import::{Imported, import};
 pub(crate) use load::{load, plans_as_dump};
 pub(crate) use script::{Script, script};
-pub(crate) use update::{adopted_status, update};
+pub(crate) use update::{adopted_status, meaning, update};
 
 use crate::diagnostic::Finding;
 use crate::dump::Dump;
 use crate::hive::catalog::ServerTraits;
+use crate::hive::names::{DEFAULT_NAMESPACE, NAMESPACE_SETTING, is_copy};
 use crate::hive::version::{Target, Version};
 use crate::migrate::{Bug, Irreversible};
 use crate::rehearse::{Rehearsal, Session};
@@ -52,17 +53,22 @@ impl Request {
         ServerTraits { target, implicit_pool: !self.no_implicit_pool && pool_size != Some("0") }
     }
 
-    fn check_namespace(&self, dump: Option<&Dump>) -> Result<(), Problem> {
-        let is_named = self
-            .namespace
-            .as_deref()
-            .is_some_and(|name| name != crate::hive::names::DEFAULT_NAMESPACE);
+    pub(crate) fn check_namespace(&self, dump: Option<&Dump>) -> Result<(), Problem> {
+        let is_named = self.namespace.as_deref().is_some_and(|name| name != DEFAULT_NAMESPACE);
         if is_named && self.target(dump) == Some(Target::Only(Version::Hive3)) {
             return Err(Problem::Usage(
                 "Hive 3 has no namespaces, so --namespace cannot be used with it".to_owned(),
             ));
         }
-        Ok(())
+        let shown = dump
+            .filter(|dump| dump.gaps.is_from_show)
+            .and_then(|dump| dump.settings.get(NAMESPACE_SETTING)?.as_ref());
+        match shown.zip(self.namespace.as_ref()) {
+            Some((shown, asked)) if shown != asked => Err(Problem::Usage(format!(
+                "this dump shows only the namespace {shown}, not {asked}"
+            ))),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -95,7 +101,7 @@ pub(crate) fn rehearse(
         dump.gaps
             .unshown
             .iter()
-            .filter(|name| !crate::hive::names::is_copy(name))
+            .filter(|name| !is_copy(name))
             .try_for_each(|name| dump.tells_about(name))?;
     }
     let server = request.server(dump, request.target(dump).unwrap_or_default());

@@ -3,12 +3,13 @@
 use itertools::Itertools as _;
 
 use super::{Problem, Request, guard};
-use crate::dump::Dump;
+use crate::dump::{Dump, Gaps};
 use crate::hive::names::{NAMESPACE_SETTING, is_copy};
+use crate::hive::statement::{Edit, Statement};
 use crate::hive::stored::active_plan;
 use crate::hive::version::{Target, Version};
 use crate::hiveql::print;
-use crate::migrate::{Bug, Goal, Migration, Settings, migrate, reverse};
+use crate::migrate::{Bug, Goal, Irreversible, Migration, Settings, Step, migrate, reverse};
 use crate::plan::Plan;
 
 #[derive(Clone, Debug)]
@@ -20,6 +21,7 @@ pub(crate) struct Script {
     /// The value of the `sys` tables' `ns` column, where they have one.
     dumped_namespace: Option<String>,
     is_guarded: bool,
+    gaps: Gaps,
     /// There was no dump, so nothing is known of what runs on the server.
     pub is_compiled: bool,
     pub warnings: Vec<String>,
@@ -61,7 +63,21 @@ impl Script {
 
     /// The script that undoes this one once it has run.
     pub(crate) fn reversed(&self) -> Result<Self, Problem> {
-        Ok(Self { migration: reverse(&self.migration, &self.settings)?, ..self.clone() })
+        let is_lost = |name: &&String| !is_copy(name) && !self.migration.after.contains_key(*name);
+        if let Some(plan) = self.gaps.unshown.iter().find(is_lost) {
+            return Err(Irreversible::Unshown(plan.clone()).into());
+        }
+        let mut reversed =
+            Self { migration: reverse(&self.migration, &self.settings)?, ..self.clone() };
+        let creates_mapping = |step: &Step| {
+            matches!(step.statement, Statement::Edit { edit: Edit::CreateMapping { .. }, .. })
+        };
+        if self.gaps.is_from_show && reversed.migration.steps.iter().any(creates_mapping) {
+            let warning = "SHOW did not tell the order of the mappings that this creates again, so they get order 0";
+            reversed.migration.steps[0].comments.insert(0, format!("Mind: {warning}."));
+            reversed.warnings.push(warning.to_owned());
+        }
+        Ok(reversed)
     }
 }
 
@@ -126,6 +142,7 @@ pub(crate) fn script(
         namespace,
         dumped_namespace,
         is_guarded: request.guard,
+        gaps: dump.map(|dump| dump.gaps.clone()).unwrap_or_default(),
         is_compiled: dump.is_none(),
         warnings,
     })

@@ -7,7 +7,7 @@ use crate::source::Source;
 use crate::yaml::{Bases, Rest, read_plan, update_plan};
 
 /// What the file means. Its tests are left out: they may be about a pool that is gone.
-fn meaning(
+pub(crate) fn meaning(
     source: &Source,
     bases: Bases<'_>,
     target: Option<Target>,

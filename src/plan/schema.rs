@@ -71,6 +71,7 @@ macro_rules! shapes {
 shapes! {
     Name = { "type": ["string", "number"] };
     NameOrNull = { "type": ["string", "number", "null"] };
+    Scalar = { "type": ["string", "number", "boolean"] };
     Slots = { "type": "integer", "minimum": 1, "maximum": 2_147_483_647 };
     Policy = { "type": "string", "enum": ["fair", "fifo", "default", "FAIR", "FIFO", "DEFAULT"] };
     Action = {

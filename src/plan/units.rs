@@ -90,3 +90,14 @@ pub(crate) fn readable(amount: i64, kind: CounterKind) -> String {
 pub(crate) fn readable_condition(condition: &Condition) -> String {
     format!("{} > {}", condition.counter.name, readable(condition.limit, condition.counter.kind))
 }
+
+/// `0.2` or `20%`, where a double will do.
+pub(crate) fn share(text: &str) -> Result<f64, &'static str> {
+    let number = text
+        .strip_suffix('%')
+        .map_or_else(|| text.parse(), |percent| format!("{}e-2", percent.trim()).parse());
+    number
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("write a share from 0 to 1, such as 0.2 or 20%")
+}

@@ -99,7 +99,7 @@ impl Session {
             Command::Statement(statement) => return self.statement(&statement, &span),
             Command::Unreadable(finding) => return Err(finding),
             Command::Set { key, value } if key == NAMESPACE_SETTING => {
-                self.enter_namespace(value, &span)?
+                self.enter_namespace(value, &span)?;
             }
             Command::Include => {
                 let finding = Finding::warning(

@@ -1,14 +1,17 @@
 //! Results as text, for terminals and for programs.
 
+pub(crate) mod capacity;
 pub(crate) mod ci;
 pub(crate) mod diff;
 pub(crate) mod explain;
 pub(crate) mod findings;
+pub(crate) mod html;
 pub(crate) mod markdown;
 pub(crate) mod outline;
 pub(crate) mod rehearsal;
 pub(crate) mod route;
 pub(crate) mod show;
+pub(crate) mod simulation;
 pub(crate) mod sql;
 
 /// The `version` of every JSON output. Fields are only ever added under one version.

@@ -218,9 +218,9 @@ fn escape(text: &str) -> String {
             || letter == '%' && previous.is_ascii_digit()
             || letter == ':' && previous != ':' && !out.ends_with("fa");
         if is_plain {
-            out.push(letter)
+            out.push(letter);
         } else {
-            out.push_str(&format!("#{};", u32::from(letter)))
+            out.push_str(&format!("#{};", u32::from(letter)));
         }
         previous = letter;
     }

@@ -121,6 +121,21 @@ fn merge(base: Node, own: Node, level: Level) -> Result<Node, Finding> {
             continue;
         };
         let merged = match (level, name.as_str(), &value.value) {
+            // A key is left blank when its last line is commented out, which must not remove all that it inherits.
+            (_, _, Value::Null)
+                if !["null", "~"].contains(&value.span.text().to_lowercase().as_str()) =>
+            {
+                let finding = Finding::error(
+                    Fault::InvalidBase,
+                    &key.span,
+                    format!(
+                        "`{name}` is blank, which may or may not mean to remove what it inherits"
+                    ),
+                );
+                return Err(
+                    finding.help("write `null` to remove that, or delete this line to keep it")
+                );
+            }
             (_, _, Value::Null) => continue,
             (Level::Plan, "mappings", _) => add(old, value, without_remapped),
             (Level::Plan, "tests", _) => add(old, value, without_retested),

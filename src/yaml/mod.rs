@@ -1,5 +1,6 @@
 //! Plans and the other files that users keep as YAML, in and out.
 
+mod cluster;
 mod emit;
 mod extends;
 mod fields;
@@ -10,6 +11,7 @@ mod splice;
 mod update;
 mod write;
 
+pub(crate) use cluster::read_cluster;
 pub(crate) use extends::{Bases, is_base};
 pub(crate) use project::read_project;
 pub(crate) use read::read_plan;

@@ -70,16 +70,23 @@ fn reword(error: &Error, source: &Source) -> Finding {
     let start = source.text().char_indices().nth(offset).map_or(source.text().len(), |(at, _)| at);
     let span = source.span(start..start + 1);
     let syntax = |message: String| Finding::error(Fault::YamlSyntax, &span, message);
-    match error.original_error() {
-        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } | Error::AliasExpansionLimitExceeded { .. } => {
-            Finding::error(Fault::TooLarge, &span, "this YAML is too large or nested too deeply")
+    let too_large = || {
+        Finding::error(Fault::TooLarge, &span, "this YAML is too large or nested too deeply")
                 .help(format!("the limits are {MAX_DEPTH} levels, and {MAX_NODES} keys and values with aliases expanded"))
+    };
+    match error.original_error() {
+        Error::Budget { .. }
+        | Error::AliasReplayLimitExceeded { .. }
+        | Error::AliasExpansionLimitExceeded { .. } => too_large(),
+        Error::MultipleDocuments { .. } => syntax("a second YAML document starts here".to_owned())
+            .help("keep one plan in each file, and remove the `---` between them"),
+        Error::UnknownAnchor { .. } => {
+            syntax("`*` refers to an anchor, and there is none of this name".to_owned())
+                .help("if the star is part of a name, put the name in quotes")
         }
-        Error::MultipleDocuments { .. } => {
-            syntax("a second YAML document starts here".to_owned()).help("keep one plan in each file, and remove the `---` between them")
+        _ if UserMessageFormatter.format_message(error.original_error()).contains("limit") => {
+            too_large()
         }
-        Error::UnknownAnchor { .. } => syntax("`*` refers to an anchor, and there is none of this name".to_owned())
-            .help("if the star is part of a name, put the name in quotes"),
         other => {
             let cause = UserMessageFormatter.format_message(other);
             let help = if cause.contains("tab") {

@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools as _;
+
 use super::emit::Yaml;
 use super::extends::{Bases, Layers, NAME_LISTS};
 use super::node::Node;
 use super::splice::{Edit, Key, Route, follow, splice};
 use super::write;
 use crate::hive::names::{normalize, parent};
-use crate::hive::stored::{Mapping, Policy, Status, StoredPlan, StoredPool, Subject};
+use crate::hive::stored::{
+    Mapping, Policy, Status, StoredPlan, StoredPool, Subject, SubjectKind, remapped,
+};
 use crate::source::Source;
 
 /// Each edit reads the file again.
@@ -53,8 +57,9 @@ pub(crate) fn update_plan(
         &old.unmanaged_triggers,
         &new.unmanaged_triggers,
     )?;
-    for subject in crate::hive::stored::remapped(old, new) {
-        updater.mapping(subject, new.mappings.get(subject))?;
+    // Names that go are taken out first, so that an entry whose other names all move is kept whole.
+    for subject in remapped(old, new).sorted_by_key(|subject| new.mappings.contains_key(subject)) {
+        updater.mapping(subject, &new.mappings)?;
     }
     Ok(updater.source)
 }
@@ -137,7 +142,7 @@ impl Updater {
         let shapes = |plan: &StoredPlan| {
             let mut siblings: BTreeMap<Option<String>, Vec<f64>> = BTreeMap::new();
             plan.pools.iter().for_each(|(path, pool)| {
-                siblings.entry(parent(path).map(str::to_owned)).or_default().push(pool.fraction)
+                siblings.entry(parent(path).map(str::to_owned)).or_default().push(pool.fraction);
             });
             siblings
         };
@@ -218,7 +223,8 @@ impl Updater {
             .try_for_each(|name| self.set(route(&["triggers", name]), None))
     }
 
-    fn mapping(&mut self, subject: &Subject, new: Option<&Mapping>) -> Done {
+    fn mapping(&mut self, subject: &Subject, all: &BTreeMap<Subject, Mapping>) -> Done {
+        let new = all.get(subject);
         let kind = NAME_LISTS[subject.kind as usize];
         let find = |root: &Node| {
             let mut entries = root.get("mappings")?.items().iter().enumerate();
@@ -237,14 +243,22 @@ impl Updater {
         if let Some((index, at, entry)) = find(&self.own) {
             // An order that the dump does not tell stays as written.
             order = order.or(Some(destination(&entry).1));
-            let is_alone = NAME_LISTS
-                .iter()
-                .filter_map(|kind| entry.get(kind))
-                .map(|list| list.items().len())
-                .sum::<usize>()
-                == 1;
+            let lists = SubjectKind::ALL
+                .into_iter()
+                .zip(NAME_LISTS)
+                .filter_map(|(kind, key)| Some((kind, entry.get(key)?)));
+            let names = lists
+                .flat_map(|(kind, list)| {
+                    list.items()
+                        .iter()
+                        .filter_map(Node::scalar)
+                        .map(move |name| Subject { kind, name: normalize(name) })
+                })
+                .collect_vec();
+            let (is_alone, all_follow) =
+                (names.len() == 1, names.iter().all(|name| all.get(name) == new));
             match new {
-                Some(new) if is_alone => {
+                Some(new) if all_follow => {
                     return self.redirect(
                         &entry_route(index),
                         &entry,
@@ -262,22 +276,17 @@ impl Updater {
         let wanted = (new.pool.clone(), order.unwrap_or(0));
         // An entry with a description is about its own names only.
         let entries = self.own.get("mappings").map_or(&[][..], Node::items);
-        match entries
+        if let Some(index) = entries
             .iter()
             .position(|entry| destination(entry) == wanted && entry.get("description").is_none())
         {
-            Some(index) => {
-                self.apply(&Edit::Push(below(&entry_route(index), kind), Yaml::text(&subject.name)))
-            }
-            None => {
-                let entry = write::mappings(&BTreeMap::from([(
-                    subject.clone(),
-                    Mapping { order, ..new.clone() },
-                )]));
-                entry
-                    .into_iter()
-                    .try_for_each(|entry| self.apply(&Edit::Push(mappings.clone(), entry)))
-            }
+            self.apply(&Edit::Push(below(&entry_route(index), kind), Yaml::text(&subject.name)))
+        } else {
+            let entry = write::mappings(&BTreeMap::from([(
+                subject.clone(),
+                Mapping { order, ..new.clone() },
+            )]));
+            entry.into_iter().try_for_each(|entry| self.apply(&Edit::Push(mappings.clone(), entry)))
         }
     }
 

@@ -114,3 +114,28 @@ fn base_ignores_active_against_enabled_but_not_contents() {
         .exits(4)
         .says("+    when: ELAPSED_TIME > 30s");
 }
+
+#[test]
+fn base_knows_a_plan_that_a_cut_off_run_has_half_built() {
+    let scratch = with_beeline("exit 0");
+    scratch
+        .write("base/daytime.yaml", shipped("plans/daytime.yaml"))
+        .write("plans/teams.yaml", shipped("plans/teams.yaml"));
+    let (whole, sql) = (scratch.read("live.tsv"), scratch.run("compile plans/teams.yaml").ok());
+    for (addition, code) in [("", 1), ("ALTER POOL teams.adhoc SET QUERY_PARALLELISM = 9;", 4)] {
+        scratch
+            .write("cut.sql", crate::support::cli::changes(&sql)[..3].concat() + addition)
+            .write("before.tsv", &whole);
+        scratch.bash("hiveplan rehearse cut.sql --live before.tsv --dump-to cut.tsv; (head -n 6 before.tsv; tail -n +3 cut.tsv) > live.tsv").ok();
+        scratch.run("apply plans --base base").exits(code);
+    }
+}
+
+#[test]
+fn reload_needs_the_active_plan_among_the_files() {
+    with_beeline("exit 0")
+        .write("night.yaml", shipped("plans/night.yaml"))
+        .run("apply night.yaml --reload")
+        .exits(2)
+        .says("none of these plans is active");
+}

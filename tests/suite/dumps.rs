@@ -165,6 +165,19 @@ fn what_show_cannot_tell_is_neither_compared_nor_guessed() {
     );
     scratch.run("diff plans --live show.txt --guard").exits(2);
     scratch
+        .edit("plans/night.yaml", "[admins]", "[root]")
+        .run("diff plans --live show.txt --reverse")
+        .says("-- Mind: SHOW did not tell the order");
+    scratch
+        .write("blue.txt", format!("set\nhive.server2.wm.namespace=blue\n{show}"))
+        .run("diff plans --live blue.txt --namespace red")
+        .exits(2);
+    scratch
+        .write("part.txt", &show[..show.rfind("json\n").unwrap()])
+        .run("diff plans --live part.txt --prune --reverse")
+        .exits(1)
+        .says("no way back to plan `draft`");
+    scratch
         .write("one.txt", format!("json\n{}", show.lines().nth(3).unwrap()))
         .run("diff plans --live one.txt")
         .exits(1)

@@ -73,6 +73,11 @@ fn an_environments_plans_go_only_to_its_own_url() {
         .bash("cd / && hiveplan diff $OLDPWD/plans/dev --url $PROD_HIVE_URL")
         .exits(2)
         .says("go only to");
+    scratch
+        .bash("mv hiveplan.y{a,}ml; hiveplan apply plans/dev")
+        .exits(2)
+        .says("rename hiveplan.yml");
+    scratch.bash("mv hiveplan.y{,a}ml").ok();
     assert!(!scratch.path("urls").exists());
     for command in
         ["apply plans/dev", "dump --env prod", "diff --env dev", "import --env prod --update"]

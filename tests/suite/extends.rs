@@ -79,6 +79,18 @@ fn a_circle_and_a_missing_base_are_named() {
 }
 
 #[test]
+fn only_a_written_null_removes() {
+    for blank in [
+        "mappings:\n#  - {users: [bob], pool: bi}\n",
+        "pools:\n  bi:\n    triggers:\n",
+        "pools:\n  bi:\n",
+    ] {
+        extending(blank).run("compile plans").exits(1).says("is blank");
+    }
+    assert!(!extending("mappings: ~").run("compile plans").ok().contains("MAPPING"));
+}
+
+#[test]
 fn a_key_written_twice_in_an_override_is_still_an_error() {
     assert_eq!(
         rules(&extending("pools: {bi: {parallelism: 2, parallelism: 3}}"), "plans"),

@@ -115,7 +115,7 @@ fn names_stay_text_in_markdown() {
     for event in Parser::new_ext(&markdown, Options::all() - Options::ENABLE_SMART_PUNCTUATION) {
         match event {
             Event::Start(Tag::TableCell | Tag::Item | Tag::Paragraph | Tag::Heading { .. }) => {
-                cells.push(String::new())
+                cells.push(String::new());
             }
             Event::Text(text) | Event::Code(text) => cells.last_mut().unwrap().push_str(&text),
             Event::Html(html) | Event::InlineHtml(html) => assert!(

@@ -1,7 +1,9 @@
 //! The tests that need no server.
 
 mod apply;
+mod capacity;
 mod check;
+mod command_line;
 mod diff;
 mod docs;
 mod dumps;
@@ -9,13 +11,17 @@ mod environments;
 mod extends;
 mod formats;
 mod hazards;
+mod history;
 mod import;
+mod layers;
+mod limits;
 mod lints;
 mod minimal;
 mod random_pairs;
 mod rehearse;
 mod routing;
 mod schemas;
+mod simulate;
 #[path = "../support/mod.rs"]
 mod support;
 mod update;

@@ -74,9 +74,9 @@ fn a_migration_has_no_statement_to_spare() {
         let mut wanted = moved.clone();
         for _ in 0..random.0.u32(..6) {
             if renamed.is_none() && random.one_in(2) {
-                random.change_tree(&mut wanted)
+                random.change_tree(&mut wanted);
             } else {
-                random.change_contents(&mut wanted)
+                random.change_contents(&mut wanted);
             }
         }
         random.make_valid(&mut wanted);

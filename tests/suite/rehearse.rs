@@ -19,10 +19,10 @@ fn recorded_form(dump: &str) -> Value {
                 *plan = json!({"status": status, "parallelism": number(slots), "default_pool": or_null(pool), "pools": {}, "triggers": {}, "attached": [], "mappings": []});
             }
             ("wm_pools", [path, fraction, slots, policy]) => {
-                plan["pools"][path] = json!([number(fraction), number(slots), or_null(policy)])
+                plan["pools"][path] = json!([number(fraction), number(slots), or_null(policy)]);
             }
             ("wm_triggers", [name, condition, action]) => {
-                plan["triggers"][name] = json!([condition, action])
+                plan["triggers"][name] = json!([condition, action]);
             }
             ("wm_mappings", [kind, name, pool, order]) => plan["mappings"]
                 .as_array_mut()

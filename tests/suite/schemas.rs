@@ -15,7 +15,10 @@ pub(crate) fn errors(schema: &str, value: &Value) -> Vec<String> {
 
 #[test]
 fn the_schemas_are_current() {
-    for name in ["plan", "project", "check", "diff", "rehearse", "route", "show"] {
+    for name in [
+        "plan", "project", "cluster", "size", "capacity", "simulate", "check", "diff", "rehearse",
+        "route", "show",
+    ] {
         assert_current(
             &format!("schemas/{name}.schema.json"),
             &Scratch::new().run(&format!("schema {name}")).ok(),

@@ -113,3 +113,51 @@ fn random_changes_are_adopted_in_every_style() {
         assert_eq!(scratch.bash("cat plans/*").ok().matches("# kept").count(), 10);
     }
 }
+
+#[test]
+fn a_file_that_another_plan_depends_on_is_left_alone() {
+    for prod in [
+        "echo 'extends: ../dev/day.yaml' > plans/prod/day.yaml",
+        "ln -sf ../dev/day.yaml plans/prod/day.yaml",
+    ] {
+        let scratch = Scratch::new();
+        scratch.copy("examples/estate").bash(prod).ok();
+        change_by_hand(
+            &scratch,
+            "--env dev",
+            "day",
+            "ALTER POOL fix.adhoc SET QUERY_PARALLELISM = 1",
+        );
+        scratch
+            .run("import live.tsv --env dev --update")
+            .exits(1)
+            .says("would change plans/prod/day.yaml too");
+        assert_eq!(
+            scratch.read("plans/dev/day.yaml"),
+            shipped("examples/estate/plans/dev/day.yaml")
+        );
+    }
+}
+
+#[test]
+fn an_entry_whose_names_move_together_keeps_its_description() {
+    let scratch = Scratch::new();
+    scratch.write("plans/p.yaml", "name: p\npools: {a: {fraction: 1, parallelism: 1}}\nmappings: [{users: [ann, bob, cy], pool: a, description: why}]");
+    change_by_hand(
+        &scratch,
+        "plans",
+        "p",
+        "ALTER POOL fix.a SET PATH = b; DROP USER MAPPING 'bob' IN fix",
+    );
+    scratch.run("import live.tsv --out plans --update").ok();
+    assert!(
+        scratch.read("plans/p.yaml").contains("[{users: [ann, cy], pool: b, description: why}]")
+    );
+
+    // A rename that is not applied yet stays one.
+    scratch
+        .edit("plans/p.yaml", "name: p", "name: q\nrenamed_from: p")
+        .bash("mv plans/p.yaml plans/q.yaml; hiveplan import live.tsv --out plans --update")
+        .ok();
+    assert_eq!(scratch.list("plans"), ["q.yaml"]);
+}

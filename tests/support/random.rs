@@ -91,7 +91,7 @@ impl Random {
             (0, Some(pool)) => pool.slots = self.0.u32(1..6),
             (1, Some(pool)) => pool.policy = self.pick(&POLICIES),
             (2, Some(pool)) => {
-                (pool.millionths, _) = (self.0.u32(..WHOLE), pool.triggers.pop_first())
+                (pool.millionths, _) = (self.0.u32(..WHOLE), pool.triggers.pop_first());
             }
             (3..=5, pool) => {
                 pool.filter(|_| !self.one_in(4))
@@ -105,7 +105,7 @@ impl Random {
             (8, _) => spec.parallelism = self.one_in(2).then(|| self.0.u32(60..63)),
             (9, _) => spec.mappings.values_mut().take(1).for_each(|(_, order)| *order += 1),
             (10, _) => {
-                spec.mappings.values_mut().take(2).for_each(|(pool, _)| pool.clone_from(&path))
+                spec.mappings.values_mut().take(2).for_each(|(pool, _)| pool.clone_from(&path));
             }
             _ => drop(
                 spec.mappings.insert(subject, (path.filter(|_| !self.one_in(5)), self.0.u32(..2))),
@@ -205,7 +205,7 @@ impl Random {
                 drop(spec.mappings.insert(
                     ("USER", self.pick(&["", "${x}", "a;b--c"]).to_owned()),
                     (Some(path), 0),
-                ))
+                ));
             }
         }
     }

@@ -76,11 +76,10 @@ impl Catalog {
                 self.set_status(&active, Status::Enabled);
                 Ok(())
             }
-            Statement::ShowPlans => Ok(()),
             Statement::ShowPlan(name) if self.plan(&normalize(name))?.pools.is_empty() => {
                 Err(Refusal::ShowCrashes)
             }
-            Statement::ShowPlan(_) => Ok(()),
+            Statement::ShowPlan(_) | Statement::ShowPlans => Ok(()),
             Statement::Edit { plan, edit } => self.edit(normalize(plan), edit),
         }
     }

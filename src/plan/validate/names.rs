@@ -73,6 +73,8 @@ impl Checker<'_> {
     fn usable(&mut self, written: &Text, unwritable: fn(&str) -> Option<Unwritable>) -> String {
         let cause = if let Some(cause) = unwritable(written) {
             Some(cause.to_string())
+        } else if written.span.text().trim().contains('\n') {
+            Some("it runs over several lines; check the indentation and the commas".to_owned())
         } else if written.trim().is_empty() {
             Some("it is empty".to_owned())
         } else if written.trim() != written.value {

@@ -1,0 +1,141 @@
+"""The benchmarks of docs/performance.md. Start them with benches/run."""
+
+import json
+import math
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+HIVEPLAN = ROOT / "target/release/hiveplan"
+LAB = ROOT / "tests/hive/lab/hive-lab"
+PORT = "11013"
+
+
+@dataclass
+class Timing:
+    seconds: float
+    cores: float
+    mib: float
+    output: str
+
+
+def measure(command: Sequence[str | Path], runs: int, code: int = 0) -> Timing:
+    """The run with the median wall time."""
+    timings = []
+    for _ in range(runs):
+        with tempfile.TemporaryFile("w+") as output:
+            start = time.perf_counter()
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.DEVNULL)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            process.returncode = os.waitstatus_to_exitcode(status)
+            assert process.returncode == code, (command, process.returncode)
+            output.seek(0)
+            timings.append(Timing(seconds, (usage.ru_utime + usage.ru_stime) / seconds, usage.ru_maxrss / 1024, output.read()))
+    return sorted(timings, key=lambda timing: timing.seconds)[runs // 2]
+
+
+def check(folder: Path) -> None:
+    plan = ROOT / "plans/daytime.yaml"
+    sql = measure([HIVEPLAN, "compile", plan], 1).output.replace("ENABLE ACTIVATE", "VALIDATE")
+    (folder / "check.sql").write_text(sql + "DROP RESOURCE PLAN daytime;\n")
+    url = subprocess.check_output([LAB, "start", "4", PORT], text=True).strip()
+    try:
+        beeline = [LAB, "beeline", "-u", url, "--silent=true", "-f", folder / "check.sql"]
+        measure(beeline, 3)
+        theirs, ours = measure(beeline, 5), measure([HIVEPLAN, "check", plan], 101)
+    finally:
+        subprocess.run([LAB, "stop", PORT], check=True)
+    assert "daytime" in theirs.output
+    print(f"check of one plan: {ours.seconds * 1000:.1f} ms; Beeline {theirs.seconds:.2f} s; {theirs.seconds / ours.seconds:.0f} times faster")
+
+
+def many(folder: Path) -> None:
+    (folder / "many").mkdir()
+    for index in range(1000):
+        (folder / f"many/{index}.yaml").write_text((ROOT / "plans/teams.yaml").read_text().replace("name: teams", f"name: p{index}"))
+    ours = measure([HIVEPLAN, "check", folder / "many"], 7)
+    theirs = measure([Path(sys.executable).with_name("check-jsonschema"), "--schemafile", ROOT / "schemas/plan.schema.json", *(folder / "many").iterdir()], 1)
+    print(f"check of 1,000 plans: {ours.seconds:.3f} s on {ours.cores:.1f} cores; check-jsonschema {theirs.seconds:.1f} s; {theirs.seconds / ours.seconds:.0f} times faster")
+
+
+def large_plan(pools: int, is_changed: bool) -> str:
+    """The change drops, renames and alters a tenth of the pools each, and moves a fifth of the mappings."""
+    names = [f"{'q' if is_changed and index % 10 == 1 else 'p'}{index}" for index in range(pools) if not (is_changed and index % 10 == 0)]
+    lines = ["name: big", "status: active", "pools:"]
+    for name in names:
+        former = f", renamed_from: p{name[1:]}" if name[0] == "q" else ""
+        lines.append(f"  {name}: {{fraction: rest, parallelism: {1 + (is_changed and name.endswith('2'))}{former}}}")
+    by_number = {int(name[1:]): name for name in names}
+    lines.append("mappings:")
+    for user in range(pools * 10):
+        number = user % pools + (is_changed and user % 10 in (0, 5))
+        lines.append(f"  - {{users: [u{user}], pool: {by_number[number]}}}")
+    return "\n".join(lines)
+
+
+def diff(folder: Path) -> None:
+    timings = []
+    for pools in (200, 2000):
+        (folder / "big.yaml").write_text(large_plan(pools, False))
+        (folder / "big.sql").write_text(measure([HIVEPLAN, "compile", folder / "big.yaml"], 1).output)
+        measure([HIVEPLAN, "rehearse", folder / "big.sql", "--dump-to", folder / "big.tsv"], 1)
+        (folder / "big.yaml").write_text(large_plan(pools, True))
+        timings.append(measure([HIVEPLAN, "diff", folder / "big.yaml", "--live", folder / "big.tsv"], 9))
+    small, large = timings
+    statements = large.output.count(";\n") - 1
+    print(f"diff of 2,000 pools and 20,000 mappings ({statements} statements): {large.seconds:.3f} s in {large.mib:.0f} MiB; a tenth: {small.seconds:.3f} s; ratio {large.seconds / small.seconds:.1f}")
+
+
+def write_history(path: Path, queries: int) -> None:
+    """Poisson arrivals and exponential run times, with both pools 80% busy."""
+    rng, now = random.Random(1), 1.7e12
+    with path.open("w") as file:
+        file.write("query_id,submit_time,run_ms,user\n")
+        for index in range(queries):
+            now += rng.expovariate(1 / 250)
+            user, mean = ("tableau_svc", 5000) if rng.random() < 0.8 else (f"user{rng.randrange(100)}", 4000)
+            file.write(f"q{index},{now:.0f},{rng.expovariate(1 / mean):.0f},{user}\n")
+
+
+def simulate(folder: Path) -> None:
+    (folder / "pools.yaml").write_text(
+        "name: p\ndefault_pool: etl\nmappings: [{users: [tableau_svc], pool: bi}]\n"
+        "pools: {bi: {fraction: 0.7, parallelism: 20}, etl: {fraction: 0.3, parallelism: 4}}"
+    )
+    command = [HIVEPLAN, "simulate", folder / "pools.yaml", "--history", folder / "history.csv", "--format", "json"]
+    write_history(folder / "history.csv", 1_000_000)
+    million, theirs = measure(command, 5), measure([sys.executable, ROOT / "benches/simpy_model.py", folder / "history.csv"], 1)
+    for pool, wait in json.loads(theirs.output).items():
+        assert math.isclose(json.loads(million.output)["plans"][0]["pools"][pool]["wait_ms"]["mean"], wait, rel_tol=1e-9), pool
+    write_history(folder / "history.csv", 10_000_000)
+    ten = measure(command, 3)
+    print(f"simulate of one million queries: {million.seconds:.2f} s; SimPy {theirs.seconds:.1f} s; {theirs.seconds / million.seconds:.0f} times faster, with equal mean waits")
+    print(f"simulate of ten million: {ten.seconds:.2f} s in {ten.mib:.0f} MiB; ratio {ten.seconds / million.seconds:.1f}")
+
+
+def limits(folder: Path) -> None:
+    levels = "".join(f"a{level}: &a{level} [{','.join([f'*a{level - 1}'] * 9)}]\n" for level in range(1, 12))
+    (folder / "bomb.yaml").write_text("a0: &a0 [x]\n" + levels)
+    (folder / "deep.yaml").write_text("name: p\npools: " + "{a: {pools: " * 100_000)
+    with (folder / "line").open("w") as file:
+        file.truncate(1 << 30)
+    plan = ROOT / "plans/daytime.yaml"
+    cases = [["check", folder / "bomb.yaml"], ["check", folder / "deep.yaml"], ["diff", plan, "--live", folder / "line"], ["simulate", plan, "--history", folder / "line"]]
+    timings = [measure([HIVEPLAN, *case], 3, code=1) for case in cases]
+    print(f"slowest refusal: {max(timing.seconds for timing in timings):.2f} s; most memory: {max(timing.mib for timing in timings):.0f} MiB")
+
+
+BENCHMARKS: dict[str, Callable[[Path], None]] = {run.__name__: run for run in (check, many, diff, limits, simulate)}
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or BENCHMARKS:
+            BENCHMARKS[name](Path(scratch))

@@ -1,0 +1,55 @@
+//! An amount of memory, in whole MiB.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::hive::trigger::CounterKind;
+use crate::plan::units::amount;
+
+pub(crate) const GIB: i64 = 1024;
+/// 1 PiB. Below it, no product with a count of nodes can overflow.
+pub(super) const MAX_MIB: i64 = 1 << 30;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Mib(pub i64);
+
+impl FromStr for Mib {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.trim() != "0" && !text.trim_end().ends_with(char::is_alphabetic) {
+            return Err("give the unit, as in 256g or 4096m".to_owned());
+        }
+        let mib = amount(text, CounterKind::Size).map_err(|cause| cause.to_string())? >> 20;
+        if mib > MAX_MIB { Err("write at most 1 PB".to_owned()) } else { Ok(Self(mib)) }
+    }
+}
+
+/// As Hive's launcher reads it: a whole number and one letter.
+impl fmt::Display for Mib {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 % GIB == 0 { write!(f, "{}g", self.0 / GIB) } else { write!(f, "{}m", self.0) }
+    }
+}
+
+impl Mib {
+    /// Rounded down, but for the noise of doubles.
+    #[expect(
+        clippy::cast_possible_truncation,
+        clippy::cast_precision_loss,
+        reason = "amounts are far below 2^53"
+    )]
+    pub(crate) fn times(self, factor: f64) -> Self {
+        Self((self.0 as f64 * factor + 1e-6).floor() as i64)
+    }
+
+    /// For people: `3.84g`.
+    #[expect(clippy::cast_precision_loss, reason = "amounts are far below 2^53")]
+    pub(crate) fn about(self) -> String {
+        if self.0 < GIB {
+            self.to_string()
+        } else {
+            format!("{}g", (self.0 as f64 / 10.24).round() / 100.0)
+        }
+    }
+}

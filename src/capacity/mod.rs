@@ -1,0 +1,7 @@
+//! How large LLAP daemons can be, and what a plan takes from a cluster.
+
+pub(crate) mod cluster;
+pub(crate) mod demand;
+pub(crate) mod memory;
+pub(crate) mod settings;
+pub(crate) mod size;

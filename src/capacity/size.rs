@@ -1,0 +1,95 @@
+//! The size of an LLAP daemon: a heap for its executors, some headroom, and the rest as cache.
+
+use super::memory::{GIB, Mib};
+use crate::hive::shares::percent;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hardware {
+    pub nodes: u32,
+    pub node_memory: Mib,
+    pub reserved: Mib,
+    pub executors: u32,
+    /// The Tez AMs of a plan, if one is to be made room for.
+    pub ams: Option<i64>,
+}
+
+/// The constants of the rule.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ratios {
+    pub executor_memory: Mib,
+    pub headroom: f64,
+    pub max_headroom: Mib,
+    pub min_cache: f64,
+    pub am_memory: Mib,
+    pub service_am_memory: Mib,
+}
+
+#[derive(Debug)]
+pub(crate) struct Daemon {
+    pub size: Mib,
+    pub xmx: Mib,
+    pub headroom: Mib,
+    pub cache: Mib,
+    /// Why the size is what it is.
+    pub size_reason: String,
+}
+
+impl Daemon {
+    fn with(hardware: &Hardware, ratios: &Ratios) -> Self {
+        let mut size_reason =
+            format!("{} of a node, less {} reserved", hardware.node_memory, hardware.reserved);
+        let mut size = hardware.node_memory.0 - hardware.reserved.0;
+        if let Some(ams) = hardware.ams {
+            let each = (ams + i64::from(hardware.nodes) - 1) / i64::from(hardware.nodes);
+            size -= each * ratios.am_memory.0 + ratios.service_am_memory.0;
+            size_reason += &format!(
+                ", {each} of the plan's {ams} Tez AMs at {}, and {} for LLAP's own AM",
+                ratios.am_memory, ratios.service_am_memory
+            );
+        }
+        let xmx = Mib(ratios.executor_memory.0 * i64::from(hardware.executors));
+        let headroom = xmx.times(ratios.headroom).min(ratios.max_headroom);
+        let rest = size - xmx.0 - headroom.0;
+        // Whole GiB, unless that would lose much of it or take it below the least that is allowed.
+        let whole = rest - rest % GIB;
+        let cache = if whole >= 4 * GIB && Mib(whole) >= Mib(size).times(ratios.min_cache) {
+            whole
+        } else {
+            rest
+        };
+        Self { size: Mib(size), xmx, headroom, cache: Mib(cache), size_reason }
+    }
+
+    fn has_enough_cache(&self, ratios: &Ratios) -> bool {
+        self.cache.0 > 0 && self.cache >= self.size.times(ratios.min_cache)
+    }
+}
+
+/// The error says what would fit.
+pub(crate) fn daemon(hardware: &Hardware, ratios: &Ratios) -> Result<Daemon, String> {
+    let daemon = Daemon::with(hardware, ratios);
+    if daemon.has_enough_cache(ratios) {
+        return Ok(daemon);
+    }
+    let fits = |executors: &u32| {
+        Daemon::with(&Hardware { executors: *executors, ..*hardware }, ratios)
+            .has_enough_cache(ratios)
+    };
+    let fewer = (1..hardware.executors)
+        .rev()
+        .find(fits)
+        .map(|executors| format!("--executors {executors}, or "))
+        .unwrap_or_default();
+    let needed = Mib(daemon.xmx.0 + daemon.headroom.0 + 1).times(1.0 / (1.0 - ratios.min_cache));
+    let node = (hardware.node_memory.0 + needed.0 - daemon.size.0) / GIB + 1;
+    let problem = if daemon.size.0 <= 0 {
+        format!("nothing is left for a daemon: {}", daemon.size_reason)
+    } else {
+        let (cache, least) = (Mib(daemon.cache.0.max(0)).about(), percent(ratios.min_cache));
+        format!(
+            "a heap of {} leaves {cache} for the cache, which is under {least} of the {} container",
+            daemon.xmx, daemon.size
+        )
+    };
+    Err(format!("{problem}\nWhat would fit: {fewer}--node-memory {node}g."))
+}

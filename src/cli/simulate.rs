@@ -1,0 +1,77 @@
+//! `hiveplan simulate`
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use itertools::Itertools as _;
+
+use super::exit::{Code, Outcome, Stop};
+use super::flags::HiveFlag;
+use super::history::{HistoryFlags, progress};
+use super::plans::{self, EnvFlag};
+use super::terminal;
+use crate::report::{self, simulation::Simulation};
+use crate::simulate::replay;
+
+/// Replay past queries through a plan, or through several side by side
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  hiveplan simulate plans/daytime.yaml --history examples/history.csv --format html > replay.html"
+)]
+pub(super) struct Simulate {
+    /// Plan files or, with --env, the names of plans
+    #[arg(required = true, value_name = "PLAN")]
+    plans: Vec<PathBuf>,
+    #[command(flatten)]
+    history: HistoryFlags,
+    /// How to print the report
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    env: EnvFlag,
+    #[command(flatten)]
+    version: HiveFlag,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// One page with charts
+    Html,
+}
+
+impl Simulate {
+    pub(super) fn run(self) -> Outcome {
+        let chosen: Vec<_> = self
+            .plans
+            .iter()
+            .map(|plan| plans::choose(plan, &self.env, &self.version))
+            .try_collect()?;
+        let rules: Vec<_> = chosen.iter().map(|chosen| self.history.rules(chosen)).try_collect()?;
+        let (history, notes) =
+            self.history.read(&chosen.iter().map(|chosen| &chosen.plan).collect_vec())?;
+        let bar = progress("Replaying", Some((history.queries.len() * chosen.len()) as u64));
+        // Two versions of one plan are told apart by their files.
+        let shares_names = !chosen.iter().map(|chosen| &chosen.plan.name.value).all_unique();
+        let outcomes = chosen.iter().zip(rules).map(|(chosen, rules)| {
+            let mut outcome =
+                replay(&chosen.plan, &chosen.plan.lower(), &history, rules, &|count| {
+                    bar.inc(count as u64);
+                });
+            if shares_names && !matches!(self.format, Format::Json) {
+                outcome.name = report::printable(chosen.source.name());
+            }
+            outcome
+        });
+        let simulation = Simulation::new(&history, outcomes.collect(), notes);
+        drop(bar);
+        terminal::print(&match self.format {
+            Format::Text => simulation.text(),
+            Format::Json => report::json(&simulation),
+            Format::Html => report::html::page(&simulation).map_err(|error| {
+                Stop::Message(Code::Invalid, format!("cannot draw the charts: {error}"))
+            })?,
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! `hiveplan size`
+
+use std::path::PathBuf;
+
+use clap::{Args, value_parser};
+
+use super::exit::{Code, Outcome, Stop};
+use super::flags::{HiveFlag, TextOrJson};
+use super::plans::{self, EnvFlag};
+use super::terminal;
+use crate::capacity::memory::Mib;
+use crate::capacity::size::{Hardware, Ratios, daemon};
+use crate::plan::units::share;
+use crate::report::{self, capacity::SizeReport};
+
+/// Size the LLAP daemons, and print the command that launches them
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  hiveplan size --nodes 10 --node-memory 256g --reserved 60g --executors 16"
+)]
+pub(super) struct Size {
+    /// How many nodes run a daemon
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=100_000))]
+    nodes: u32,
+    /// The memory of one node
+    #[arg(long, value_name = "SIZE")]
+    node_memory: Mib,
+    /// What the operating system and other services need on each node
+    #[arg(long, value_name = "SIZE")]
+    reserved: Mib,
+    /// Executors in each daemon
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
+    executors: u32,
+    /// Leave room for this plan's Tez AMs
+    #[arg(long)]
+    plan: Option<PathBuf>,
+    /// The container of one Tez AM
+    #[arg(long, value_name = "SIZE", default_value = "4g")]
+    am_memory: Mib,
+    /// The container of LLAP's own AM, for which --plan leaves room too
+    #[arg(long, value_name = "SIZE", default_value = "1g")]
+    service_am_memory: Mib,
+    /// The heap for each executor
+    #[arg(long, value_name = "SIZE", default_value = "4g")]
+    executor_memory: Mib,
+    /// The JVM's own memory, as a share of the heap
+    #[arg(long, value_name = "SHARE", default_value = "6%", value_parser = share)]
+    headroom: f64,
+    /// The most headroom
+    #[arg(long, value_name = "SIZE", default_value = "6g")]
+    max_headroom: Mib,
+    /// The least cache, as a share of the container
+    #[arg(long, value_name = "SHARE", default_value = "20%", value_parser = share)]
+    min_cache: f64,
+    /// The name of the LLAP application
+    #[arg(long, default_value = "llap0")]
+    name: String,
+    /// Its YARN queue
+    #[arg(long)]
+    queue: Option<String>,
+    /// How to print the sizes
+    #[arg(long, value_enum, default_value = "text")]
+    format: TextOrJson,
+    #[command(flatten)]
+    env: EnvFlag,
+    #[command(flatten)]
+    version: HiveFlag,
+}
+
+impl Size {
+    pub(super) fn run(self) -> Outcome {
+        if self.executor_memory.0 == 0 || self.min_cache >= 0.99 {
+            return Err(Stop::usage(
+                "executors need memory: give --executor-memory above 0, and --min-cache below 99%",
+            ));
+        }
+        let chosen = self
+            .plan
+            .as_ref()
+            .map(|plan| plans::choose(plan, &self.env, &self.version))
+            .transpose()?;
+        let Self {
+            nodes,
+            node_memory,
+            reserved,
+            executors,
+            executor_memory,
+            headroom,
+            max_headroom,
+            min_cache,
+            am_memory,
+            service_am_memory,
+            ..
+        } = self;
+        let hardware = Hardware {
+            nodes,
+            node_memory,
+            reserved,
+            executors,
+            ams: chosen.map(|chosen| chosen.plan.lower().total_parallelism()),
+        };
+        let ratios = Ratios {
+            executor_memory,
+            headroom,
+            max_headroom,
+            min_cache,
+            am_memory,
+            service_am_memory,
+        };
+        let daemon =
+            daemon(&hardware, &ratios).map_err(|message| Stop::Message(Code::Invalid, message))?;
+        let names = ["--name", &self.name]
+            .into_iter()
+            .chain(self.queue.iter().flat_map(|queue| ["--queue", queue]));
+        let sizes = SizeReport::new(
+            &daemon,
+            &hardware,
+            &shlex::try_join(names).map_err(|error| Stop::usage(error.to_string()))?,
+        );
+        terminal::print(&match self.format {
+            TextOrJson::Text => sizes.text(&daemon, &hardware, &ratios),
+            TextOrJson::Json => report::json(&sizes),
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! The values of single cells. Each error says what to write.
+
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+
+/// The year 2286. Later times would be microseconds or nanoseconds.
+const MAX_TIME_MS: i64 = 10_000_000_000_000;
+
+pub(super) fn is_unknown(cell: &[u8]) -> bool {
+    cell.is_empty() || cell.eq_ignore_ascii_case(b"null") || cell == b"\\N"
+}
+
+pub(super) fn text(cell: &[u8]) -> Result<&str, &'static str> {
+    std::str::from_utf8(cell).map_err(|_| "it is not UTF-8; save the file as UTF-8")
+}
+
+/// Decimals are rounded, but `1.234` may be a thousand and more.
+pub(super) fn whole(cell: &[u8]) -> Result<i64, &'static str> {
+    let text = text(cell)?;
+    text.parse().or_else(|_| match text.split_once('.') {
+        Some((_, decimals)) if decimals.len() == 3 => {
+            Err("its point may separate thousands; write a whole number")
+        }
+        Some((units, decimals))
+            if !units.starts_with('-') && decimals.bytes().all(|digit| digit.is_ascii_digit()) =>
+        {
+            units
+                .parse::<i64>()
+                .map(|units| units.saturating_add((decimals >= "5").into()))
+                .map_err(|_| "write a whole number")
+        }
+        _ => Err("write a whole number, with no unit, exponent or thousands separator"),
+    })
+}
+
+pub(super) fn duration(cell: &[u8]) -> Result<u32, &'static str> {
+    u32::try_from(whole(cell)?).map_err(|_| "write milliseconds, from 0 to 49 days' worth")
+}
+
+/// Epoch milliseconds. A time with no zone is taken as UTC: only differences count.
+pub(super) fn time(cell: &[u8]) -> Result<i64, &'static str> {
+    let text = text(cell)?;
+    if !text.contains([':', '/']) && !text.get(1..).is_some_and(|rest| rest.contains('-')) {
+        return whole(cell)
+            .ok()
+            .filter(|time| (0..MAX_TIME_MS).contains(time))
+            .ok_or("write epoch milliseconds in full, or a time such as 2025-01-31T09:30:00Z");
+    }
+    let civil = |text: &str| Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
+    let with_dashes = || {
+        text.starts_with(|first: char| first.is_ascii_digit())
+            .then(|| text.trim_end_matches(" UTC").replace('/', "-"))
+    };
+    let time = text
+        .parse::<jiff::Timestamp>()
+        .ok()
+        .or_else(|| civil(&with_dashes().filter(|text| text.contains(':'))?));
+    time.map(jiff::Timestamp::as_millisecond).ok_or("write the year first and give the time, as in 2025-01-31T09:30:00Z; other orders are ambiguous")
+}
+
+pub(super) fn flag(cell: &[u8]) -> Result<bool, &'static str> {
+    match cell.to_ascii_lowercase().as_slice() {
+        b"true" | b"t" | b"yes" | b"y" | b"1" => Ok(true),
+        b"false" | b"f" | b"no" | b"n" | b"0" => Ok(false),
+        _ => Err("write true or false"),
+    }
+}
+
+/// A comma separates names only where there is no `;` or `|`.
+pub(super) fn names(cell: &str) -> Vec<String> {
+    let separators: &[char] = if cell.contains([';', '|']) { &[';', '|'] } else { &[','] };
+    cell.split(separators)
+        .map(|name| name.trim_matches([' ', '"', '[', ']']))
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
+        .collect()
+}

@@ -1,0 +1,142 @@
+//! Which column holds what.
+
+use itertools::Itertools as _;
+
+use crate::hive::counters::is_reported;
+use crate::hive::trigger::Counter;
+
+/// `--column`: our name for a value, and the file's header for it.
+pub(crate) type Renames = [(String, String)];
+
+const NAMES: [&str; 12] = [
+    "query_id",
+    "submit_time",
+    "run_ms",
+    "user",
+    "compile_ms",
+    "groups",
+    "application",
+    "requested_pool",
+    "fetch_only",
+    "status",
+    "observed_wait_ms",
+    "observed_pool",
+];
+
+#[derive(Debug)]
+pub(super) struct Columns {
+    pub headers: Vec<String>,
+    pub submit: usize,
+    pub run: Option<usize>,
+    pub compile: Option<usize>,
+    /// The user, the groups, the application and the requested pool.
+    pub client: [Option<usize>; 4],
+    pub fetch_only: Option<usize>,
+    pub export: Option<Export>,
+    pub counters: Vec<(String, usize)>,
+}
+
+/// The columns of `sys.query_history` that stand in for ours.
+#[derive(Debug)]
+pub(super) struct Export {
+    pub dag: Option<usize>,
+    pub started_and_ended: Option<(usize, usize)>,
+    pub total: Option<usize>,
+    pub session_wait: Option<usize>,
+}
+
+/// Without case, quotes or the table's name, and with `_` for a space.
+fn plain(header: &str) -> String {
+    crate::dump::column_name(header).replace([' ', '-'], "_")
+}
+
+impl Columns {
+    /// The error says what the headers lack.
+    pub(super) fn find(
+        headers: Vec<String>,
+        renames: &Renames,
+        counters: &[Counter],
+    ) -> Result<Self, String> {
+        let plains: Vec<String> = headers.iter().map(|header| plain(header)).collect();
+        let position = |name: &str| match plains
+            .iter()
+            .positions(|header| *header == plain(name))
+            .at_most_one()
+        {
+            Ok(at) => Ok(at),
+            Err(_) => Err(format!("two columns are called {name}")),
+        };
+        let mut renamed = Vec::new();
+        for (name, header) in renames {
+            if !NAMES.contains(&name.as_str())
+                && name.to_uppercase() != *name
+                && counters.iter().all(|counter| counter.name != *name)
+            {
+                return Err(format!(
+                    "--column names `{name}`, which is no counter in upper case and none of {}",
+                    NAMES.join(", ")
+                ));
+            }
+            renamed.push((
+                name.as_str(),
+                position(header)?
+                    .ok_or(format!("--column names the header `{header}`, and there is none"))?,
+            ));
+        }
+        let given =
+            |name: &str| renamed.iter().find(|(known, _)| *known == name).map(|(_, at)| *at);
+        let find = |names: &[&str]| match given(names[0]) {
+            Some(at) => Ok(Some(at)),
+            None => names
+                .iter()
+                .map(|name| position(name))
+                .find(|found| *found != Ok(None))
+                .unwrap_or(Ok(None)),
+        };
+        let (own_run, total) = (find(&["run_ms"])?, position("total_time_ms")?);
+        let run = own_run.or(position("execution_duration")?);
+        let export = Export {
+            dag: position("tez_dag_id")?,
+            started_and_ended: position("execution_start_time")?.zip(position("end_time")?),
+            total,
+            session_wait: position("get_session_duration")?,
+        };
+        let export = (own_run.is_none() && run.or(total).is_some()).then_some(export);
+        let submit = if export.is_some() {
+            find(&["submit_time", "start_time_utc", "start_time"])?
+        } else {
+            find(&["submit_time"])?
+        };
+        let lacking =
+            |name| format!("it has no column {name}; name yours with --column {name}=HEADER");
+        let mut found = Vec::new();
+        for counter in counters {
+            let at = match counter.name.as_str() {
+                name if given(name).is_some() => given(name),
+                "TOTAL_LAUNCHED_TASKS" if export.is_some() => position("total_tasks")?,
+                // Hive reports nothing under these, whatever a file calls its columns.
+                "TOTAL_TASKS" | "BYTES_READ" | "BYTES_WRITTEN" => None,
+                name if is_reported(counter) => position(name)?,
+                name => headers
+                    .iter()
+                    .position(|header| header.trim() == name && name.to_uppercase() == name),
+            };
+            found.extend(at.map(|at| (counter.name.clone(), at)));
+        }
+        Ok(Self {
+            submit: submit.ok_or_else(|| lacking("submit_time"))?,
+            run: if export.is_some() { run } else { Some(run.ok_or_else(|| lacking("run_ms"))?) },
+            compile: find(&["compile_ms", "planning_duration"])?,
+            client: [
+                find(&["user", "end_user"])?,
+                find(&["groups"])?,
+                find(&["application"])?,
+                find(&["requested_pool"])?,
+            ],
+            fetch_only: find(&["fetch_only"])?,
+            export,
+            counters: found,
+            headers,
+        })
+    }
+}

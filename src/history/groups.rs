@@ -1,0 +1,47 @@
+//! Which groups each user is in, for a history that does not say.
+
+use std::collections::BTreeMap;
+
+use crate::diagnostic::{Fault, Finding};
+use crate::source::Source;
+
+pub(crate) type Groups = BTreeMap<String, Vec<String>>;
+
+/// Each line is `user,group[,group…]` with any separator, or `user : group group` as `hdfs groups` prints it.
+pub(crate) fn read_groups(source: &Source) -> Result<Groups, Finding> {
+    let mut groups = Groups::new();
+    for line in source.lines().filter(|line| {
+        !line.text().trim_matches([' ', '\t', ',', ';']).is_empty() && !line.text().starts_with('#')
+    }) {
+        let names: Vec<&str> = match line.text().split_once(':') {
+            Some((user, list)) if !list.contains(',') => {
+                [user.trim()].into_iter().chain(list.split_whitespace()).collect()
+            }
+            _ => line
+                .text()
+                .split([',', ';', '|', '\t', ':'])
+                .map(|name| name.trim_matches([' ', '"', '[', ']']))
+                .collect(),
+        };
+        let is_header = |name: &str| ["group", "groups"].contains(&name.to_lowercase().as_str());
+        match names[..] {
+            [_, second, ..] if groups.is_empty() && is_header(second) => {}
+            [only] if !line.text().contains(':') => {
+                let finding = Finding::error(
+                    Fault::InvalidValue,
+                    &line,
+                    format!("`{only}` is not a user and their groups"),
+                );
+                return Err(
+                    finding.help("write `ann,sales,finance`, or use the output of `hdfs groups`")
+                );
+            }
+            [user, ref own @ ..] => groups
+                .entry(user.to_owned())
+                .or_default()
+                .extend(own.iter().filter(|name| !name.is_empty()).map(ToString::to_string)),
+            [] => {}
+        }
+    }
+    Ok(groups)
+}

@@ -1,0 +1,52 @@
+//! Past queries, read as a stream from CSV or from Beeline's export of `sys.query_history`.
+
+mod cells;
+mod columns;
+mod groups;
+mod header;
+mod read;
+
+pub(crate) use groups::{Groups, read_groups};
+pub(crate) use read::{Wanted, read_history};
+
+use crate::hive::routing::Query;
+
+pub(crate) const CACHE_COUNTERS: [&str; 2] = ["CACHE_HIT_BYTES", "CACHE_MISS_BYTES"];
+/// The value of a counter that a row lacks.
+pub(crate) const UNKNOWN: i64 = -1;
+
+/// Kept small, as there may be tens of millions.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PastQuery {
+    pub submitted: i64,
+    pub compile_ms: u32,
+    pub run_ms: u32,
+    /// An index into `History::clients`.
+    pub client: u32,
+    /// An index into each of `History::counters`.
+    pub row: u32,
+}
+
+impl PastQuery {
+    /// A slot is asked for once the query is compiled.
+    pub(crate) fn arrival(&self) -> i64 {
+        self.submitted + i64::from(self.compile_ms)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct History {
+    /// In order of arrival. Fetch-only queries are not among them.
+    pub queries: Vec<PastQuery>,
+    pub fetch_only: usize,
+    pub clients: Vec<Query>,
+    /// The final values of those wanted counters that some row has.
+    pub counters: std::collections::BTreeMap<String, Vec<i64>>,
+    /// The columns that routing needs and the file lacks: `user`, `groups`, `application`.
+    pub lacks: Vec<&'static str>,
+    /// What had to be assumed in reading it.
+    pub notes: Vec<String>,
+    pub bad_rows: usize,
+    /// The first of them: the line, and what is wrong.
+    pub complaints: Vec<(u64, String)>,
+}

@@ -1,0 +1,323 @@
+//! Reads the rows of a history. One that cannot be read is counted and named, never passed over.
+
+use std::io::{self, BufReader, Read};
+
+use csv::ByteRecord;
+use indexmap::IndexSet;
+
+use super::cells::{self, is_unknown};
+use super::columns::{Columns, Export, Renames};
+use super::header::{Header, find_header};
+use super::{Groups, History, PastQuery, UNKNOWN};
+use crate::dump::{after_prompts, is_chatter};
+use crate::hive::routing::Query;
+use crate::hive::trigger::Counter;
+
+const MAX_ROWS: usize = 50_000_000;
+const MAX_ROW_BYTES: usize = 16 << 20;
+const MAX_COMPLAINTS: usize = 20;
+/// As epoch seconds these are the years 2001 to 2096. As milliseconds, a few weeks of 1970.
+const SECONDS: std::ops::Range<i64> = 1_000_000_000..4_000_000_000;
+
+pub(crate) struct Wanted<'a> {
+    pub renames: &'a Renames,
+    pub counters: &'a [Counter],
+    /// For rows that have no groups of their own.
+    pub groups: Option<&'a Groups>,
+}
+
+/// The error says why the file as a whole cannot be read.
+pub(crate) fn read_history(input: impl Read, wanted: &Wanted<'_>) -> Result<History, String> {
+    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(input);
+    let mut input = BufReader::with_capacity(1 << 16, decoded);
+    let Header { columns, separator, line } = find_header(&mut input, wanted)?;
+    let input = RowLimit { input: input.chain(&b"\n"[..]), bytes: 0 };
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .terminator(csv::Terminator::Any(b'\n'))
+        .buffer_capacity(1 << 16)
+        .from_reader(input);
+    let mut rows = Rows::new(&columns, separator);
+    let mut record = ByteRecord::new();
+    loop {
+        let line_before = reader.position().line();
+        if !reader
+            .read_byte_record(&mut record)
+            .map_err(|error| format!("after line {}, {error}", line + line_before - 1))?
+        {
+            return rows.finish(wanted.groups);
+        }
+        reader.get_mut().bytes = 0;
+        let row_line = || line + first_line(&record, reader.position().line(), line_before);
+        if rows.has_open_quote(&record) {
+            return Err(format!(
+                "a quote on line {} is not closed, and takes in the rows below",
+                row_line()
+            ));
+        }
+        if let Some(cause) = rows.add(&record).err().filter(|_| !rows.is_no_row(&record)) {
+            rows.history.bad_rows += 1;
+            if rows.history.complaints.len() < MAX_COMPLAINTS {
+                rows.history.complaints.push((row_line(), cause));
+            }
+        }
+        if rows.history.queries.len() > MAX_ROWS {
+            return Err(format!("it has more than {MAX_ROWS} queries, which is the limit"));
+        }
+    }
+}
+
+/// The reader's own position for a record is before the empty lines above it.
+fn first_line(record: &ByteRecord, line_after: u64, line_before: u64) -> u64 {
+    let inner_breaks = record.as_slice().split(|&byte| byte == b'\n').count() as u64 - 1;
+    let ending = u64::from(!record.as_slice().ends_with(b"\n"));
+    (line_after - inner_breaks - ending).max(line_before)
+}
+
+/// Fails once a single row has taken too many bytes.
+struct RowLimit<R> {
+    input: R,
+    bytes: usize,
+}
+
+impl<R: Read> Read for RowLimit<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        self.bytes += count;
+        if self.bytes > MAX_ROW_BYTES {
+            return Err(io::Error::other(format!(
+                "a row is longer than the limit of {} MiB",
+                MAX_ROW_BYTES >> 20
+            )));
+        }
+        Ok(count)
+    }
+}
+
+struct Rows<'a> {
+    columns: &'a Columns,
+    separator: u8,
+    history: History,
+    /// The cells that routing depends on, joined by NUL.
+    clients: IndexSet<Box<str>>,
+    key: String,
+    counters: Vec<Vec<i64>>,
+    values: Vec<i64>,
+    /// How many run times are a total that includes the old plan's wait.
+    estimated: usize,
+}
+
+impl<'a> Rows<'a> {
+    fn new(columns: &'a Columns, separator: u8) -> Self {
+        let counters = vec![Vec::new(); columns.counters.len()];
+        Self {
+            columns,
+            separator,
+            history: History::default(),
+            clients: IndexSet::new(),
+            key: String::new(),
+            counters,
+            values: Vec::new(),
+            estimated: 0,
+        }
+    }
+
+    /// An empty line, a border, the header again, or Beeline talking.
+    fn is_no_row(&self, record: &ByteRecord) -> bool {
+        let first = String::from_utf8_lossy(record.get(0).unwrap_or_default());
+        let submit = record.get(self.columns.submit).unwrap_or_default().trim_ascii();
+        record.iter().all(|cell| cell.trim_ascii().is_empty())
+            || submit.eq_ignore_ascii_case(self.columns.headers[self.columns.submit].as_bytes())
+            || record.len() < self.columns.headers.len()
+                && (first.starts_with("+-")
+                    || is_chatter(&first)
+                    || after_prompts(&first).is_some())
+    }
+
+    /// A quote that is never closed would swallow the rows after it.
+    fn has_open_quote(&self, record: &ByteRecord) -> bool {
+        let is_row = |line: &[u8]| {
+            line.split(|&byte| byte == self.separator).count() == self.columns.headers.len()
+        };
+        let has_rows = |cell: &[u8]| cell.split(|&byte| byte == b'\n').skip(1).any(is_row);
+        record.as_slice().contains(&b'\n') && record.iter().any(has_rows)
+    }
+
+    fn add(&mut self, record: &ByteRecord) -> Result<(), String> {
+        let (columns, width) = (self.columns, self.columns.headers.len());
+        let is_padding = |at: usize| {
+            record.get(at).is_none_or(|cell| cell.trim_ascii().is_empty())
+                && columns.headers.get(at).is_none_or(String::is_empty)
+        };
+        if !(record.len().min(width)..record.len().max(width)).all(is_padding) {
+            return Err(format!("it has {} values, and the header has {width}", record.len()));
+        }
+        let row = Row { record, columns };
+        let submitted =
+            row.get(Some(columns.submit), cells::time)?.ok_or_else(|| row.lacks(columns.submit))?;
+        let has_no_dag = columns
+            .export
+            .as_ref()
+            .and_then(|export| export.dag)
+            .is_some_and(|at| row.cell(at).is_none());
+        if row.get(columns.fetch_only, cells::flag)?.unwrap_or(has_no_dag) {
+            self.history.fetch_only += 1;
+            return Ok(());
+        }
+        let compile_ms = row.get(columns.compile, cells::duration)?.unwrap_or(0);
+        let (run_ms, is_estimated) = match &columns.export {
+            None => (
+                row.get(columns.run, cells::duration)?
+                    .ok_or_else(|| row.lacks(columns.run.unwrap_or(0)))?,
+                false,
+            ),
+            Some(export) => row.exported_run_time(export, compile_ms)?,
+        };
+        self.key.clear();
+        for at in columns.client {
+            self.key.push_str(row.get(at, cells::text)?.unwrap_or_default());
+            self.key.push('\0');
+        }
+        self.values.clear();
+        for (_, at) in &columns.counters {
+            self.values.push(
+                row.get(Some(*at), cells::whole)?.map_or(UNKNOWN, |value| value.max(UNKNOWN)),
+            );
+        }
+        self.counters.iter_mut().zip(&self.values).for_each(|(column, &value)| column.push(value));
+        let client = self
+            .clients
+            .get_index_of(self.key.as_str())
+            .unwrap_or_else(|| self.clients.insert_full(self.key.as_str().into()).0);
+        let index = |at: usize| u32::try_from(at).unwrap_or(u32::MAX);
+        self.history.queries.push(PastQuery {
+            submitted,
+            compile_ms,
+            run_ms,
+            client: index(client),
+            row: index(self.history.queries.len()),
+        });
+        self.estimated += usize::from(is_estimated);
+        Ok(())
+    }
+
+    fn finish(mut self, groups: Option<&Groups>) -> Result<History, String> {
+        let history = &mut self.history;
+        if !history.queries.is_empty()
+            && history.queries.iter().all(|query| SECONDS.contains(&query.submitted))
+        {
+            return Err("its times look like epoch seconds; multiply them by 1000".to_owned());
+        }
+        history.queries.sort_unstable_by_key(|query| (query.arrival(), query.row));
+        history.clients = self.clients.iter().map(|key| client(key, groups)).collect();
+        let has_any = |has: fn(&Query) -> bool| history.clients.iter().any(has);
+        let known = [
+            ("user", has_any(|client| !client.user.is_empty())),
+            ("groups", groups.is_some() || has_any(|client| !client.groups.is_empty())),
+            ("application", has_any(|client| client.application.is_some())),
+        ];
+        // A column that is there says that nobody had any; only `user` cannot be empty.
+        let is_there = |name: &str| {
+            name != "user" && self.columns.client[if name == "groups" { 1 } else { 2 }].is_some()
+        };
+        history.lacks = known
+            .into_iter()
+            .filter(|(name, is_known)| !is_known && !is_there(name))
+            .map(|(name, _)| name)
+            .collect();
+        let unlisted = history.clients.iter().filter(|client| {
+            client.groups.is_empty()
+                && groups.is_some_and(|groups| !groups.contains_key(&client.user))
+        });
+        let unlisted: std::collections::BTreeSet<&String> =
+            unlisted.map(|client| &client.user).collect();
+        if let Some(first) = unlisted.first() {
+            history.notes.push(format!(
+                "Users that the groups file lacks are in no group: {}, such as `{first}`.",
+                unlisted.len()
+            ));
+        }
+        if self.estimated > 0 {
+            history.notes.push(format!("Queries with no execution time run for their total less planning, which includes any wait they had: {}.", self.estimated));
+        }
+        let counters =
+            self.columns.counters.iter().map(|(name, _)| name.clone()).zip(self.counters);
+        history.counters =
+            counters.filter(|(_, values)| values.iter().any(|&value| value != UNKNOWN)).collect();
+        Ok(self.history)
+    }
+}
+
+fn client(key: &str, groups: Option<&Groups>) -> Query {
+    let mut parts =
+        key.split('\0').map(|part| Some(part.to_owned()).filter(|part| !part.is_empty()));
+    let [user, own_groups, application, requested_pool] =
+        std::array::from_fn(|_| parts.next().flatten());
+    let user = user.unwrap_or_default();
+    let groups = own_groups
+        .map(|cell| cells::names(&cell))
+        .or_else(|| groups?.get(&user).cloned())
+        .unwrap_or_default();
+    Query { user, groups, application, requested_pool }
+}
+
+struct Row<'a> {
+    record: &'a ByteRecord,
+    columns: &'a Columns,
+}
+
+impl<'a> Row<'a> {
+    fn cell(&self, at: usize) -> Option<&'a [u8]> {
+        self.record.get(at).map(<[u8]>::trim_ascii).filter(|cell| !is_unknown(cell))
+    }
+
+    fn get<T>(
+        &self,
+        at: Option<usize>,
+        parse: fn(&'a [u8]) -> Result<T, &'static str>,
+    ) -> Result<Option<T>, String> {
+        let Some((at, cell)) = at.and_then(|at| Some((at, self.cell(at)?))) else {
+            return Ok(None);
+        };
+        parse(cell).map(Some).map_err(|advice| {
+            format!(
+                "{} is `{:.60}`: {advice}",
+                self.columns.headers[at],
+                String::from_utf8_lossy(cell)
+            )
+        })
+    }
+
+    fn lacks(&self, at: usize) -> String {
+        format!("{} is empty", self.columns.headers[at])
+    }
+
+    /// Hive writes 0 for a duration that it has not measured. The flag says that the wait is included.
+    fn exported_run_time(&self, export: &Export, compile_ms: u32) -> Result<(u32, bool), String> {
+        if let Some(measured) = self
+            .get(self.columns.run, cells::whole)?
+            .and_then(|ms| u32::try_from(ms).ok())
+            .filter(|&ms| ms > 0)
+        {
+            return Ok((measured, false));
+        }
+        let (started, ended) = export.started_and_ended.unzip();
+        let times = self
+            .get(started, cells::time)?
+            .filter(|&start| start > 86_400_000)
+            .zip(self.get(ended, cells::time)?);
+        if let Some(between) = times.and_then(|(start, end)| u32::try_from(end - start).ok()) {
+            return Ok((between, false));
+        }
+        let total = self
+            .get(export.total, cells::duration)?
+            .ok_or("it has no execution_duration, and no total_time_ms to go by")?;
+        let waited = self.get(export.session_wait, cells::duration)?.unwrap_or(0);
+        Ok((total.saturating_sub(compile_ms).saturating_sub(waited), waited == 0))
+    }
+}

@@ -1,0 +1,297 @@
+//! A replay as tables, which the text and the HTML report share, and as JSON.
+
+use itertools::Itertools as _;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{JSON_VERSION, printable, table};
+use crate::history::History;
+use crate::hive::shares::percent;
+use crate::simulate::outcome::{Outcome, PoolOutcome, Unmanaged};
+use crate::simulate::tune::Goal;
+
+const MAX_USERS: usize = 3;
+const ASSUMPTIONS: [&str; 3] = [
+    "A query takes its recorded run time, whatever its share of the cluster.",
+    "Its counters grow evenly, and a trigger acts as soon as its limit is passed.",
+    "Queries arrive as recorded: nobody retries one that is killed, or holds back while one waits.",
+];
+
+/// The output of `hiveplan simulate --format json`.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "hiveplan simulate")]
+pub(crate) struct Simulation {
+    /// Fields are only ever added under one version.
+    version: u32,
+    /// Those that went through the plans.
+    queries: usize,
+    /// Those that bypass the pools.
+    fetch_only: usize,
+    /// Rows left out by `--skip-bad-rows`.
+    bad_rows: usize,
+    pub assumptions: Vec<String>,
+    pub plans: Vec<Outcome>,
+}
+
+pub(super) struct Table {
+    pub title: &'static str,
+    pub header: Vec<&'static str>,
+    pub numeric: std::ops::Range<usize>,
+    pub rows: Vec<Vec<String>>,
+}
+
+/// `850ms`, `2.4s`, `12.5min`, `3.1h`
+pub(super) fn duration(ms: f64) -> String {
+    match ms {
+        ..999.5 => format!("{ms:.0}ms"),
+        ..120_000.0 => format!("{:.1}s", ms / 1e3),
+        ..7_200_000.0 => format!("{:.1}min", ms / 6e4),
+        _ => format!("{:.1}h", ms / 3.6e6),
+    }
+}
+
+#[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
+fn whole_duration(ms: i64) -> String {
+    duration(ms as f64)
+}
+
+impl Simulation {
+    pub(crate) fn new(history: &History, plans: Vec<Outcome>, notes: Vec<String>) -> Self {
+        let mut assumptions: Vec<String> = ASSUMPTIONS
+            .map(str::to_owned)
+            .into_iter()
+            .chain(notes)
+            .chain(history.notes.clone())
+            .collect();
+        for plan in &plans {
+            let blind = plan.triggers.iter().filter(|(_, trigger)| !trigger.has_counter);
+            assumptions.extend(blind.map(|(name, trigger)| {
+                format!(
+                    "The history has no {}, so trigger `{name}` never fires here.",
+                    trigger.counter
+                )
+            }));
+            let stalled = plan.pools.iter().filter(|(_, pool)| pool.never_started > 0);
+            assumptions.extend(stalled.map(|(path, pool)| {
+                format!("In `{path}`, queries that never start are left out of the waits: {}. After a KILL, Hive 3 starts none until the next arrival.", pool.never_started)
+            }));
+        }
+        let assumptions = assumptions.into_iter().unique().collect();
+        Self {
+            version: JSON_VERSION,
+            queries: history.queries.len(),
+            fetch_only: history.fetch_only,
+            bad_rows: history.bad_rows,
+            assumptions,
+            plans,
+        }
+    }
+
+    pub(super) fn headline(&self) -> String {
+        let plans = self
+            .plans
+            .iter()
+            .map(|plan| format!("{} ({} Tez AMs, Hive {})", plan.name, plan.tez_ams, plan.hive))
+            .join(" and ");
+        format!(
+            "{} queries through {plans}. Fetch-only queries, which bypass the pools: {}.",
+            self.queries, self.fetch_only
+        )
+    }
+
+    /// Each pool with the outcome of each plan that has it.
+    pub(super) fn by_pool(&self) -> impl Iterator<Item = (&String, Vec<(&Outcome, &PoolOutcome)>)> {
+        let paths = self.plans.iter().flat_map(|plan| plan.pools.keys()).unique();
+        paths.map(|path| {
+            (
+                path,
+                self.plans.iter().filter_map(|plan| Some((plan, plan.pools.get(path)?))).collect(),
+            )
+        })
+    }
+
+    pub(super) fn tables(&self) -> Vec<Table> {
+        let tables = [self.waits(), self.loads(), self.triggers()]
+            .into_iter()
+            .filter(|table| !table.rows.is_empty());
+        tables
+            .map(|table| if self.plans.len() == 1 { table.without_plan() } else { table })
+            .collect()
+    }
+
+    /// A row for each pool of each plan, then one for each plan's unmanaged queries, which fills a single column.
+    fn per_pool(
+        &self,
+        header: &[&str],
+        cells: impl Fn(&PoolOutcome) -> Vec<String>,
+        unmanaged: (usize, fn(&Unmanaged) -> usize),
+    ) -> Vec<Vec<String>> {
+        let pools = self.by_pool().flat_map(|(path, plans)| {
+            plans.into_iter().map(move |(plan, pool)| (path, plan, pool))
+        });
+        let pools = pools.map(|(path, plan, pool)| {
+            [vec![path.clone(), plan.name.clone()], cells(pool)].concat()
+        });
+        let outside = self.plans.iter().filter(|plan| plan.unmanaged.queries > 0).map(|plan| {
+            let mut row = vec!["-".to_owned(); header.len()];
+            (row[0], row[1], row[unmanaged.0]) = (
+                "(unmanaged)".to_owned(),
+                plan.name.clone(),
+                unmanaged.1(&plan.unmanaged).to_string(),
+            );
+            row
+        });
+        pools.chain(outside).collect()
+    }
+
+    fn waits(&self) -> Table {
+        let header = vec![
+            "pool",
+            "plan",
+            "slots",
+            "queries",
+            "wait: mean",
+            "p50",
+            "p95",
+            "max",
+            "latency: p50",
+            "p95",
+        ];
+        let cells = |pool: &PoolOutcome| {
+            let (wait, latency) = (pool.wait_ms, pool.latency_ms);
+            let spread =
+                [wait.p50, wait.p95, wait.max, latency.p50, latency.p95].map(whole_duration);
+            [pool.parallelism.to_string(), pool.queries.to_string(), duration(wait.mean)]
+                .into_iter()
+                .chain(spread)
+                .collect()
+        };
+        let rows = self.per_pool(&header, cells, (3, |unmanaged| unmanaged.queries));
+        Table { title: "Waits and latency", numeric: 2..header.len(), header, rows }
+    }
+
+    fn loads(&self) -> Table {
+        let header = vec![
+            "pool",
+            "plan",
+            "peak: running",
+            "queued",
+            "moved",
+            "killed: trigger",
+            "target full",
+            "share",
+            "cache hits",
+        ];
+        let cells = |pool: &PoolOutcome| {
+            let counts = [
+                pool.peak_running,
+                pool.peak_queued,
+                pool.moved,
+                pool.killed - pool.killed_by_full_target,
+                pool.killed_by_full_target,
+            ];
+            counts
+                .map(|count| count.to_string())
+                .into_iter()
+                .chain([
+                    percent(pool.mean_share),
+                    pool.cache_hit_ratio.map_or("-".to_owned(), percent),
+                ])
+                .collect()
+        };
+        let rows = self.per_pool(&header, cells, (5, |unmanaged| unmanaged.killed));
+        Table { title: "Load and kills", numeric: 2..header.len(), header, rows }
+    }
+
+    fn triggers(&self) -> Table {
+        let triggers = self.plans.iter().flat_map(|plan| {
+            plan.triggers.iter().map(move |(name, trigger)| (name, plan, trigger))
+        });
+        let rows = triggers.sorted_by_key(|(name, ..)| *name).map(|(name, plan, trigger)| {
+            let most = trigger
+                .users
+                .iter()
+                .sorted_by_key(|(_, count)| std::cmp::Reverse(**count))
+                .take(MAX_USERS);
+            let more = trigger
+                .users
+                .len()
+                .checked_sub(MAX_USERS)
+                .filter(|&more| more > 0)
+                .map(|more| format!("{more} more"));
+            let users = most
+                .map(|(user, count)| format!("{} ({count})", printable(user)))
+                .chain(more)
+                .join(", ");
+            vec![
+                name.clone(),
+                plan.name.clone(),
+                if trigger.has_counter {
+                    trigger.fired.to_string()
+                } else {
+                    "no counter".to_owned()
+                },
+                users,
+            ]
+        });
+        Table {
+            title: "Triggers",
+            header: vec!["trigger", "plan", "fired", "whom"],
+            numeric: 2..3,
+            rows: rows.collect(),
+        }
+    }
+
+    pub(crate) fn text(&self) -> String {
+        let tables = self
+            .tables()
+            .into_iter()
+            .map(|each| table(&each.header, each.numeric, each.rows))
+            .join("\n");
+        format!("{}\n\n{tables}\n{}", self.headline(), self.assumed())
+    }
+
+    pub(crate) fn assumed(&self) -> String {
+        format!(
+            "Assumed:\n{}",
+            self.assumptions.iter().map(|line| format!("- {}\n", printable(line))).join("")
+        )
+    }
+
+    /// For a simulation of the plan as it is, and as tuned.
+    pub(crate) fn tuning(&self, goals: &[Goal]) -> String {
+        let [before, after] = &self.plans[..] else { return String::new() };
+        let change = |of: &dyn Fn(&Outcome) -> String| format!("{} -> {}", of(before), of(after));
+        let rows = goals.iter().map(|goal| {
+            vec![
+                goal.to_string(),
+                change(&|plan| plan.pools[&goal.pool].parallelism.to_string()),
+                change(&|plan| duration(goal.measured(plan))),
+            ]
+        });
+        let killed =
+            change(&|plan| plan.pools.values().map(|pool| pool.killed).sum::<usize>().to_string());
+        format!(
+            "{}\nTez AMs: {}. Queries killed: {killed}.\n",
+            table(&["goal", "slots", "measured"], 0..0, rows),
+            change(&|plan| plan.tez_ams.to_string())
+        )
+    }
+}
+
+impl Table {
+    fn without_plan(mut self) -> Self {
+        self.header.remove(1);
+        self.rows.iter_mut().for_each(|row| drop(row.remove(1)));
+        Self { numeric: self.numeric.start - 1..self.numeric.end - 1, ..self }
+    }
+}
+
+/// Why no parallelism meets a goal. `unlimited` is the outcome with all the slots that its pool could use.
+pub(crate) fn impossible(goal: &Goal, unlimited: &Outcome) -> String {
+    let slots = unlimited.pools[&goal.pool].peak_running;
+    format!(
+        "`{goal}` is impossible on this history: with all the {slots} slots that it could use, it is {}",
+        duration(goal.measured(unlimited))
+    )
+}

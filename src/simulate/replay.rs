@@ -1,0 +1,370 @@
+//! Gives the workload manager a clock: arrivals from the history, and the moments at which queries end
+//! or pass a limit.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+
+use super::manager::{Cause, Event, Manager, PoolId, QueryId, Rules, Trigger};
+use super::outcome::{Outcome, PoolOutcome, Spread, TriggerOutcome, Unmanaged};
+use crate::history::{CACHE_COUNTERS, History, PastQuery, UNKNOWN};
+use crate::hive::routing::route;
+use crate::hive::stored::StoredPlan;
+use crate::hive::trigger::Action;
+use crate::plan::Plan;
+use crate::source::Spanned;
+
+/// `hive.trigger.validation.interval`: a query that has been moved is not checked again sooner.
+const CHECK_INTERVAL_MS: i64 = 500;
+/// `hive.server2.wm.delayed.move.timeout`.
+const DELAY_TIMEOUT_MS: i64 = 3_600_000;
+/// A loop of moves would otherwise take an event every half second of a query's life.
+const MAX_MOVES: u32 = 100;
+const PROGRESS_EVERY: usize = 1 << 16;
+
+/// A trigger's limit, and where its counter's values come from.
+#[derive(Clone, Copy)]
+struct Limit<'a> {
+    gauge: Gauge<'a>,
+    above: i64,
+    kills: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Gauge<'a> {
+    SinceSubmission,
+    SinceStart,
+    /// It grows evenly to its final value.
+    Counter(&'a [i64]),
+    Missing,
+}
+
+impl<'a> Limit<'a> {
+    fn of(trigger: &Trigger, history: &'a History) -> Self {
+        let gauge = match trigger.condition.counter.name.as_str() {
+            "ELAPSED_TIME" => Gauge::SinceSubmission,
+            "EXECUTION_TIME" => Gauge::SinceStart,
+            name => {
+                history.counters.get(name).map_or(Gauge::Missing, |values| Gauge::Counter(values))
+            }
+        };
+        Self { gauge, above: trigger.condition.limit, kills: trigger.action == Action::Kill }
+    }
+
+    /// The first millisecond at which the query is past the limit.
+    fn passed_at(&self, query: &PastQuery, started: i64) -> Option<i64> {
+        match self.gauge {
+            Gauge::SinceSubmission => query.submitted.checked_add(self.above)?.checked_add(1),
+            Gauge::SinceStart => started.checked_add(self.above)?.checked_add(1),
+            Gauge::Counter(values) => {
+                let last = Some(values[query.row as usize]).filter(|&last| last > self.above)?;
+                let after = i128::from(self.above) * i128::from(query.run_ms) / i128::from(last);
+                Some(started + i64::try_from(after).ok()? + 1)
+            }
+            Gauge::Missing => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Run {
+    pool: PoolId,
+    routed_to: PoolId,
+    started: i64,
+    /// When its next event is. An entry of the agenda with another time is stale.
+    due: i64,
+    moves: u32,
+    next_check: i64,
+    forced_at: Option<i64>,
+}
+
+#[derive(Default)]
+struct Tally {
+    outcome: PoolOutcome,
+    waits: Vec<i64>,
+    latencies: Vec<i64>,
+    shares: f64,
+    cache: [f64; 2],
+}
+
+struct Replay<'a> {
+    history: &'a History,
+    manager: Manager,
+    limits: Vec<Vec<Limit<'a>>>,
+    unmanaged_kills: Vec<(Trigger, Limit<'a>)>,
+    runs: BTreeMap<QueryId, Run>,
+    agenda: BinaryHeap<Reverse<(i64, QueryId)>>,
+    first_arrival: i64,
+    now: i64,
+    tallies: Vec<Tally>,
+    unmanaged: Unmanaged,
+    triggers: BTreeMap<String, TriggerOutcome>,
+}
+
+/// `stored` is `plan` lowered, perhaps with other parallelism. `progress` gets counts of queries replayed.
+pub(crate) fn replay(
+    plan: &Plan,
+    stored: &StoredPlan,
+    history: &History,
+    rules: Rules,
+    progress: &dyn Fn(usize),
+) -> Outcome {
+    let listed = |names: &[Spanned<String>]| {
+        let triggers = names.iter().map(|name| (name, &plan.triggers[&name.value]));
+        triggers
+            .map(|(name, trigger)| Trigger {
+                name: name.value.clone(),
+                condition: trigger.condition.value.clone(),
+                action: trigger.action.value.clone(),
+            })
+            .collect::<Vec<_>>()
+    };
+    let mut manager = Manager::new(rules);
+    manager.activate(stored, |path| listed(&plan.pools[path].triggers), |_| None);
+    let unmanaged_kills = listed(&plan.unmanaged_triggers)
+        .into_iter()
+        .filter(|trigger| trigger.action == Action::Kill);
+    let mut replay = Replay::new(manager, &unmanaged_kills.collect::<Vec<_>>(), history);
+    let routes: Vec<Option<PoolId>> = history
+        .clients
+        .iter()
+        .map(|client| replay.manager.pool_id(route(stored, client, rules.allow_any_pool).pool?))
+        .collect();
+    let [hits, misses] = CACHE_COUNTERS.map(|name| history.counters.get(name));
+
+    for (id, query) in history.queries.iter().enumerate() {
+        replay.advance_to(query.arrival());
+        replay.now = query.arrival();
+        let pool = routes[query.client as usize];
+        if let Some(tally) = pool.map(|pool| &mut replay.tallies[pool]) {
+            tally.add_query(
+                hits.zip(misses)
+                    .map(|(hits, misses)| [hits[query.row as usize], misses[query.row as usize]]),
+            );
+        }
+        replay.manager.arrive(id, pool);
+        replay.absorb_events();
+        if id % PROGRESS_EVERY == PROGRESS_EVERY - 1 {
+            progress(PROGRESS_EVERY);
+        }
+    }
+    replay.advance_to(i64::MAX);
+    replay.outcome(plan, stored, rules)
+}
+
+impl Tally {
+    #[expect(clippy::cast_precision_loss, reason = "only the ratio is reported")]
+    fn add_query(&mut self, cache: Option<[i64; 2]>) {
+        self.outcome.queries += 1;
+        if let Some([hit, missed]) = cache.filter(|bytes| !bytes.contains(&UNKNOWN)) {
+            self.cache = [self.cache[0] + hit as f64, self.cache[1] + missed as f64];
+        }
+    }
+}
+
+impl<'a> Replay<'a> {
+    fn new(manager: Manager, unmanaged_kills: &[Trigger], history: &'a History) -> Self {
+        let attached =
+            manager.pools.values().flat_map(|pool| &pool.triggers).chain(unmanaged_kills);
+        let triggers = attached.map(|trigger| {
+            let has_counter = !matches!(Limit::of(trigger, history).gauge, Gauge::Missing);
+            (
+                trigger.name.clone(),
+                TriggerOutcome {
+                    counter: trigger.condition.counter.name.clone(),
+                    has_counter,
+                    ..TriggerOutcome::default()
+                },
+            )
+        });
+        let first_arrival = history.queries.first().map_or(0, PastQuery::arrival);
+        Self {
+            history,
+            limits: manager
+                .pools
+                .values()
+                .map(|pool| {
+                    pool.triggers.iter().map(|trigger| Limit::of(trigger, history)).collect()
+                })
+                .collect(),
+            triggers: triggers.collect(),
+            unmanaged_kills: unmanaged_kills
+                .iter()
+                .map(|trigger| (trigger.clone(), Limit::of(trigger, history)))
+                .collect(),
+            runs: BTreeMap::new(),
+            agenda: BinaryHeap::new(),
+            first_arrival,
+            now: first_arrival,
+            tallies: manager.pools.values().map(|_| Tally::default()).collect(),
+            unmanaged: Unmanaged::default(),
+            manager,
+        }
+    }
+
+    /// A query that ends at the moment another arrives frees its slot first.
+    fn advance_to(&mut self, time: i64) {
+        while let Some(&Reverse((due, id))) = self.agenda.peek().filter(|next| next.0.0 <= time) {
+            self.agenda.pop();
+            if let Some(&run) = self.runs.get(&id).filter(|run| run.due == due) {
+                self.now = due;
+                self.attend(id, run);
+                self.absorb_events();
+            }
+        }
+    }
+
+    fn attend(&mut self, id: QueryId, mut run: Run) {
+        let (query, now) = (&self.history.queries[id], self.now);
+        if now >= run.started + i64::from(query.run_ms) {
+            self.runs.remove(&id);
+            self.tallies[run.routed_to].latencies.push(now - query.submitted);
+            return self.manager.finish(id, run.pool);
+        }
+        let limits = &self.limits[run.pool];
+        let is_past =
+            |index: usize| limits[index].passed_at(query, run.started).is_some_and(|at| at <= now);
+        if let Some(index) = self.manager.check(id, run.pool, is_past) {
+            // A KILL is counted with its event. A MOVE may have none yet.
+            if !limits[index].kills {
+                count_firing(
+                    &mut self.triggers,
+                    &self.manager.pools[run.pool].triggers[index].name,
+                    self.history,
+                    query,
+                );
+            }
+        } else if run.forced_at.is_some_and(|at| at <= now) {
+            self.manager.force_move(id, run.pool);
+        }
+        let is_delayed =
+            self.manager.pools[run.pool].session(id).is_some_and(|session| session.is_delayed);
+        run.forced_at = run.forced_at.or(Some(now + DELAY_TIMEOUT_MS)).filter(|_| is_delayed);
+        (run.moves, run.next_check) = (run.moves + 1, now + CHECK_INTERVAL_MS);
+        self.schedule(id, run);
+    }
+
+    fn schedule(&mut self, id: QueryId, mut run: Run) {
+        let query = &self.history.queries[id];
+        let may_move = run.moves < MAX_MOVES && run.forced_at.is_none();
+        let limits = self.limits[run.pool].iter().filter(|limit| limit.kills || may_move);
+        let check = limits
+            .filter_map(|limit| limit.passed_at(query, run.started))
+            .chain(run.forced_at)
+            .min();
+        let end = run.started + i64::from(query.run_ms);
+        run.due = check.map_or(end, |at| at.max(run.next_check).max(self.now).min(end));
+        self.agenda.push(Reverse((run.due, id)));
+        self.runs.insert(id, run);
+    }
+
+    fn absorb_events(&mut self) {
+        let mut events = std::mem::take(&mut self.manager.events);
+        for event in events.drain(..) {
+            match event {
+                Event::Started(id, pool) => {
+                    self.tallies[pool].waits.push(self.now - self.history.queries[id].arrival());
+                    self.tallies[pool].shares += self.manager.pools[pool].share_of(id);
+                    self.schedule(
+                        id,
+                        Run {
+                            pool,
+                            routed_to: pool,
+                            started: self.now,
+                            due: 0,
+                            moves: 0,
+                            next_check: self.now,
+                            forced_at: None,
+                        },
+                    );
+                }
+                Event::Moved { query, from, to } => {
+                    self.tallies[from].outcome.moved += 1;
+                    if let Some(&run) = self.runs.get(&query) {
+                        self.schedule(query, Run { pool: to, forced_at: None, ..run });
+                    }
+                }
+                Event::Killed(id, pool, cause) => {
+                    self.runs.remove(&id);
+                    self.tallies[pool].outcome.killed += 1;
+                    match cause {
+                        Cause::Trigger(index) => count_firing(
+                            &mut self.triggers,
+                            &self.manager.pools[pool].triggers[index].name,
+                            self.history,
+                            &self.history.queries[id],
+                        ),
+                        Cause::TargetFull => self.tallies[pool].outcome.killed_by_full_target += 1,
+                        Cause::NewPlan => {}
+                    }
+                }
+                Event::Unmanaged(id) => self.run_unmanaged(id),
+            }
+        }
+        self.manager.events = events;
+        while let Some(id) = self.manager.touched.pop() {
+            let pool = &self.manager.pools[id];
+            self.tallies[id]
+                .outcome
+                .timeline
+                .record(self.now - self.first_arrival, [pool.running.len(), pool.queue.len()]);
+        }
+    }
+
+    /// It waits for nothing and holds no slot, so its whole life can be worked out at once.
+    fn run_unmanaged(&mut self, id: QueryId) {
+        let query = &self.history.queries[id];
+        self.unmanaged.queries += 1;
+        let kills = self.unmanaged_kills.iter().filter_map(|(trigger, limit)| {
+            Some((limit.passed_at(query, self.now)?, &trigger.name))
+        });
+        if let Some((_, name)) =
+            kills.min().filter(|(at, _)| *at < self.now + i64::from(query.run_ms))
+        {
+            self.unmanaged.killed += 1;
+            count_firing(&mut self.triggers, name, self.history, query);
+        }
+    }
+
+    #[expect(clippy::cast_precision_loss, reason = "counts are far below 2^53")]
+    fn outcome(mut self, plan: &Plan, stored: &StoredPlan, rules: Rules) -> Outcome {
+        let pools = plan.pools.keys().filter_map(|path| {
+            let (id, _, pool) = self.manager.pools.get_full(path)?;
+            let Tally { mut outcome, mut waits, mut latencies, shares, cache: [hit, missed] } =
+                std::mem::take(&mut self.tallies[id]);
+            outcome.timeline.extend_to(self.now - self.first_arrival);
+            [outcome.peak_running, outcome.peak_queued] = outcome.timeline.peak();
+            let outcome = PoolOutcome {
+                parallelism: pool.slots,
+                never_started: pool.queue.len(),
+                mean_share: shares / waits.len().max(1) as f64,
+                wait_ms: Spread::of(&mut waits),
+                latency_ms: Spread::of(&mut latencies),
+                cache_hit_ratio: (hit + missed > 0.0).then(|| hit / (hit + missed)),
+                ..outcome
+            };
+            Some((path.clone(), outcome))
+        });
+        let (name, hive, tez_ams) =
+            (plan.name.value.clone(), rules.version.major(), stored.total_parallelism());
+        Outcome {
+            name,
+            hive,
+            tez_ams,
+            pools: pools.collect(),
+            unmanaged: self.unmanaged,
+            triggers: self.triggers,
+        }
+    }
+}
+
+fn count_firing(
+    triggers: &mut BTreeMap<String, TriggerOutcome>,
+    name: &str,
+    history: &History,
+    query: &PastQuery,
+) {
+    if let Some(trigger) = triggers.get_mut(name) {
+        trigger.fired += 1;
+        *trigger.users.entry(history.clients[query.client as usize].user.clone()).or_default() += 1;
+    }
+}

@@ -1,0 +1,97 @@
+//! Reads a cluster file, and the XML files that it points to.
+
+use std::path::Path;
+
+use super::extends::Bases;
+use super::fields::{Reader, Shape};
+use super::node;
+use crate::capacity::cluster::{Cluster, ClusterFile};
+use crate::capacity::memory::Mib;
+use crate::capacity::settings::{Settings, read_site};
+use crate::diagnostic::{Fault, Finding};
+use crate::hive::version::Target;
+use crate::plan::units::share;
+use crate::source::Source;
+
+const MAX_COUNT: u32 = 100_000;
+const CLUSTER: Shape = Shape {
+    what: "a cluster",
+    required: &["nodes"],
+    optional: &[
+        "executors",
+        "node_memory",
+        "other_nodes",
+        "daemon_memory",
+        "cache",
+        "am_memory",
+        "queue_memory",
+        "am_share",
+        "hive_site",
+        "tez_site",
+        "capacity_scheduler",
+        "settings",
+    ],
+};
+
+pub(crate) fn read_cluster(
+    source: &Source,
+    open: Bases<'_>,
+    target: Target,
+) -> Result<Cluster, Vec<Finding>> {
+    let root = node::parse(source).map_err(|finding| vec![finding])?;
+    let mut findings = Vec::new();
+    let file = Reader { findings: &mut findings }.cluster(&root);
+    let Some(file) = file.filter(|_| findings.is_empty()) else { return Err(findings) };
+    let mut settings = Settings::new();
+    // Hive's settings go before Tez's own.
+    for path in [&file.capacity_scheduler, &file.tez_site, &file.hive_site].into_iter().flatten() {
+        let opened = open(&Path::new(source.name()).with_file_name(&path.value));
+        let site = opened
+            .map_err(|cause| Finding::error(Fault::InvalidCluster, &path.span, cause))
+            .and_then(|site| read_site(&site));
+        settings.extend(site.map_err(|finding| vec![finding])?);
+    }
+    settings.extend(file.settings.clone());
+    Cluster::new(&file, &settings, target).map_err(|finding| vec![finding])
+}
+
+impl Reader<'_> {
+    fn cluster(&mut self, root: &node::Node) -> Option<ClusterFile> {
+        let fields = self.fields(root, &CLUSTER, &root.span);
+        let [nodes, executors, other_nodes] = [("nodes", 1), ("executors", 1), ("other_nodes", 0)]
+            .map(|(key, least)| {
+                self.parsed(fields.get(key), |text| {
+                    text.parse()
+                        .ok()
+                        .filter(|count| (least..=MAX_COUNT).contains(count))
+                        .ok_or(format!("write a whole number from {least} to {MAX_COUNT}"))
+                })
+            });
+        let [node_memory, daemon_memory, cache, am_memory, queue_memory] =
+            ["node_memory", "daemon_memory", "cache", "am_memory", "queue_memory"]
+                .map(|key| self.parsed(fields.get(key), str::parse::<Mib>));
+        let [hive_site, tez_site, capacity_scheduler] =
+            ["hive_site", "tez_site", "capacity_scheduler"].map(|key| self.text(fields.get(key)));
+        let am_share = self.parsed(fields.get("am_share"), share);
+        let settings = self.entries(fields.get("settings"), "setting").into_iter();
+        let settings = settings
+            .filter_map(|(key, value)| Some((key.value.clone(), self.text(Some(value))?)))
+            .collect();
+        let nodes = fields.get("nodes")?.span.holding(nodes?);
+        Some(ClusterFile {
+            nodes,
+            executors,
+            node_memory,
+            other_nodes,
+            daemon_memory,
+            cache,
+            am_memory,
+            queue_memory,
+            am_share,
+            hive_site,
+            tez_site,
+            capacity_scheduler,
+            settings,
+        })
+    }
+}

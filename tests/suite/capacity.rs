@@ -1,0 +1,143 @@
+//! `size` and `capacity`. The expected figures are worked out by hand from the rules in docs/capacity.md.
+
+use serde_json::json;
+
+use crate::schemas::errors;
+use crate::support::cli::{Scratch, shipped};
+
+const NODES: &str = "size --nodes 10 --node-memory 256g --reserved 60g";
+
+fn example() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.copy("examples/cluster").write("daytime.yaml", shipped("plans/daytime.yaml"));
+    scratch
+}
+
+fn rules(scratch: &Scratch, code: i32) -> Vec<String> {
+    let report = scratch
+        .run("capacity daytime.yaml --cluster cluster.yaml --format json")
+        .exits(code)
+        .json();
+    report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| finding["rule"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn size_follows_the_rule() {
+    let size = |flags: &str| example().run(&format!("{NODES} {flags}"));
+    size("--executors 16")
+        .says("--instances 10 --size 196g --xmx 64g --cache 128g --executors 16 --iothreads 16")
+        .says("1280g in all");
+    size("--executors 16 --plan daytime.yaml --am-memory 4g")
+        .says("--size 183g --xmx 64g --cache 115g");
+    // The headroom stops at 6g: 196 - 128 - 6.
+    size("--executors 32 --name 'a b; c'").says("--cache 62g").says("--name 'a b; c'");
+    size("--executors 16 --executor-memory 3g --headroom 0.25 --max-headroom 20g")
+        .says("--xmx 48g --cache 136g");
+    size("--executors 16 --am-memory 4").exits(2).says("give the unit");
+    assert_eq!(errors("size", &size("--executors 16 --format json").json()), [""; 0]);
+}
+
+#[test]
+fn too_small_a_cache_is_refused_with_what_would_fit() {
+    // 37 executors leave 42g of the 39.2g needed; 40 need (160 + 6) / 0.8 + 60 = 267.5g.
+    Scratch::new()
+        .run(&format!("{NODES} --executors 40"))
+        .exits(1)
+        .says("--executors 37, or --node-memory 268g");
+    Scratch::new().run(&format!("{NODES} --executors 37")).ok();
+    Scratch::new().run(&format!("{NODES} --executors 38")).exits(1);
+    Scratch::new().run("size --nodes 1 --node-memory 268g --reserved 60g --executors 40").ok();
+    Scratch::new()
+        .run("size --nodes 1 --node-memory 8g --reserved 60g --executors 1")
+        .exits(1)
+        .says("nothing is left");
+}
+
+#[test]
+fn capacity_reads_the_clusters_own_files() {
+    let scratch = example();
+    let report =
+        scratch.run("capacity daytime.yaml --cluster cluster.yaml --format json").exits(0).json();
+    let figures = [
+        "/pools/bi/executors",
+        "/pools/bi/executors_per_query",
+        "/pools/etl/executors",
+        "/pools/etl/executors_per_query",
+        "/session_ams",
+        "/ams_in_queue",
+        "/ams_within_limit",
+        "/ams_beside_daemons",
+    ];
+    // 10% of 98% of 1960g holds 48 AMs of 4g, and 13g beside each daemon holds 3.
+    assert_eq!(
+        json!(figures.map(|pointer| report.pointer(pointer))),
+        json!([112, 5.6, 48, 12.0, 2, 25, 48, 30])
+    );
+    assert_eq!((&report["findings"], &report["not_checked"]), (&json!([]), &json!([])));
+    assert_eq!(errors("capacity", &report), [""; 0]);
+    assert_eq!(
+        errors("cluster", &serde_yaml::from_str(&scratch.read("cluster.yaml")).unwrap()),
+        [""; 0]
+    );
+}
+
+#[test]
+fn each_setting_that_breaks_a_plan_is_found() {
+    let cases = [
+        ("capacity-scheduler.xml", "98", "50", "does-not-fit", 1),
+        ("capacity-scheduler.xml", "98", "[memory=900000,vcores=1]", "does-not-fit", 1),
+        ("hive-site.xml", "187392", "192512", "does-not-fit", 1),
+        ("hive-site.xml", "enable.doAs", "enable.other", "management-off", 1),
+        ("hive-site.xml", ">tez<", ">mr<", "management-off", 1),
+        ("hive-site.xml", ">llap<", "><", "management-off", 1),
+        ("hive-site.xml", "hdfs://", "abfs://", "wrong-file-system", 0),
+        ("hive-site.xml", "115Gb", "40Gb", "scan-flushes-cache", 0),
+        ("hive-site.xml", "1073741824", "2147483648", "tez-memory", 0),
+        (
+            "cluster.yaml",
+            "nodes: 10",
+            "nodes: 10\nsettings: {hive.tez.java.opts: -server -Xmx4g}",
+            "tez-memory",
+            0,
+        ),
+    ];
+    for (file, from, to, rule, code) in cases {
+        assert_eq!(rules(example().edit(file, from, to), code), [rule], "{to}");
+    }
+}
+
+#[test]
+fn a_count_of_tasks_stands_for_bytes() {
+    // Tez aims for 1.7 x 160 = 272 tasks, of 50 MiB to 1 GiB each.
+    for (tasks, bytes) in [(100_i64, 100_i64 * (50 << 20)), (1000, 1000 << 30)] {
+        let scratch = example();
+        scratch.edit(
+            "daytime.yaml",
+            "HDFS_BYTES_READ > 500000000000",
+            &format!("DAG_TOTAL_TASKS > {tasks}"),
+        );
+        assert_eq!(
+            scratch.run("capacity daytime.yaml --cluster cluster.yaml --format json").json()["task_limit_bytes"]
+                ["huge_scan"],
+            bytes
+        );
+    }
+}
+
+#[test]
+fn what_is_not_known_is_said_and_what_is_broken_is_refused() {
+    let capacity = |scratch: &Scratch| scratch.run("capacity daytime.yaml --cluster cluster.yaml");
+    capacity(example().write("cluster.yaml", "nodes: 10\nexecutors: 16"))
+        .exits(0)
+        .says("Not checked: the queue's AM limit");
+    capacity(example().write("cluster.yaml", "nodes: 10\ncach: 4g")).exits(1).says("write `cache`");
+    capacity(example().edit("tez-site.xml", "4096", "4g")).exits(1).says("tez-site.xml:3");
+    capacity(example().edit("tez-site.xml", "</configuration>", ""))
+        .exits(1)
+        .says("this is not XML");
+}

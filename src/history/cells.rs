@@ -2,6 +2,8 @@
 
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
+use rust_decimal::Decimal;
+use rust_decimal::prelude::ToPrimitive as _;
 
 /// The year 2286. Later times would be microseconds or nanoseconds.
 const MAX_TIME_MS: i64 = 10_000_000_000_000;
@@ -17,19 +19,18 @@ pub(super) fn text(cell: &[u8]) -> Result<&str, &'static str> {
 /// Decimals are rounded, but `1.234` may be a thousand and more.
 pub(super) fn whole(cell: &[u8]) -> Result<i64, &'static str> {
     let text = text(cell)?;
-    text.parse().or_else(|_| match text.split_once('.') {
-        Some((_, decimals)) if decimals.len() == 3 => {
-            Err("its point may separate thousands; write a whole number")
+    text.parse().or_else(|_| {
+        if text.split_once('.').is_some_and(|(_, decimals)| {
+            decimals.len() == 3 && decimals.bytes().all(|digit| digit.is_ascii_digit())
+        }) {
+            return Err("its point may separate thousands; write a whole number");
         }
-        Some((units, decimals))
-            if !units.starts_with('-') && decimals.bytes().all(|digit| digit.is_ascii_digit()) =>
-        {
-            units
-                .parse::<i64>()
-                .map(|units| units.saturating_add((decimals >= "5").into()))
-                .map_err(|_| "write a whole number")
-        }
-        _ => Err("write a whole number, with no unit, exponent or thousands separator"),
+        let number =
+            if text.contains(['e', 'E']) { Decimal::from_scientific(text) } else { text.parse() };
+        number
+            .ok()
+            .and_then(|number| number.round().to_i64())
+            .ok_or("write a number with no unit and no thousands separator")
     })
 }
 
@@ -41,9 +42,10 @@ pub(super) fn duration(cell: &[u8]) -> Result<u32, &'static str> {
 pub(super) fn time(cell: &[u8]) -> Result<i64, &'static str> {
     let text = text(cell)?;
     if !text.contains([':', '/']) && !text.get(1..).is_some_and(|rest| rest.contains('-')) {
+        // A spreadsheet shows epoch milliseconds as 1.76760E+12, and saves only those digits.
         return whole(cell)
             .ok()
-            .filter(|time| (0..MAX_TIME_MS).contains(time))
+            .filter(|time| (0..MAX_TIME_MS).contains(time) && !text.contains(['e', 'E']))
             .ok_or("write epoch milliseconds in full, or a time such as 2025-01-31T09:30:00Z");
     }
     let civil = |text: &str| Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();

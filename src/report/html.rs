@@ -111,7 +111,7 @@ fn load(pools: &[(RGBColor, &PoolOutcome)], which: usize, what: &str) -> Drawn {
     });
     let whole = |value: f64| if value.fract() == 0.0 { value.to_string() } else { String::new() };
     figure(
-        &format!("{what} queries at the peak, by {unit} from the start"),
+        &format!("{what} queries, over {unit}"),
         &series.collect_vec(),
         &|time| format!("{}", (time * 100.0).round() / 100.0),
         &whole,

@@ -220,7 +220,12 @@ impl Simulation {
                 .filter(|&more| more > 0)
                 .map(|more| format!("{more} more"));
             let users = most
-                .map(|(user, count)| format!("{} ({count})", printable(user)))
+                .map(|(user, count)| {
+                    format!(
+                        "{} ({count})",
+                        if user.is_empty() { "unknown".to_owned() } else { printable(user) }
+                    )
+                })
                 .chain(more)
                 .join(", ");
             vec![

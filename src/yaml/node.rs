@@ -13,7 +13,7 @@ use crate::source::{Source, Span, Spanned};
 /// Two levels for each level of pools.
 const MAX_DEPTH: usize = 100;
 /// Keys and values, with aliases expanded.
-const MAX_NODES: usize = 1_000_000;
+const MAX_NODES: usize = 400_000;
 
 pub(super) type Node = Spanned<Value>;
 

@@ -48,6 +48,7 @@ fn a_history_means_the_same_however_it_is_saved() {
             .replace(',', ";")
             .replace("submit_time", "Submit Time")
             .replace("4000", "4000.0")
+            .replace(";1000;", ";1e+03;")
             .trim_end()
             .to_owned(),
         format!(

@@ -27,6 +27,8 @@ mod capacity;
 mod cli;
 mod diagnostic;
 mod dump;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod history;
 mod hive;
 mod hiveql;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::secrets::redact;
 use crate::diagnostic::Finding;
 
 #[derive(Debug, thiserror::Error)]
@@ -32,11 +33,13 @@ pub(crate) enum Failure {
     Io(String, std::io::Error),
 }
 
-/// What one run of Beeline printed. Secrets are gone from `stderr`.
+/// What one run of Beeline printed.
 pub(super) struct Output {
     pub succeeded: bool,
     pub stdout: String,
     pub stderr: String,
+    /// No failure may quote these.
+    pub secrets: Vec<String>,
 }
 
 impl Output {
@@ -81,16 +84,18 @@ impl Output {
                 .lines()
                 .rfind(|line| !line.trim().is_empty() && !line.starts_with("Picked up "));
             return Failure::EndedEarly(
-                last.map(|line| format!("; its last words were: {line}")).unwrap_or_default(),
+                last.map(|line| format!("; its last words were: {}", redact(line, &self.secrets)))
+                    .unwrap_or_default(),
             );
         };
         let shows = |signs: &[&str]| signs.iter().any(|sign| line.contains(sign));
+        let said = redact(line, &self.secrets);
         if shows(&DENIED) {
-            Failure::Denied(line.to_owned())
+            Failure::Denied(said)
         } else if shows(&UNREACHABLE) {
-            Failure::Unreachable(line.to_owned())
+            Failure::Unreachable(said)
         } else {
-            Failure::Refused(line.to_owned())
+            Failure::Refused(said)
         }
     }
 }

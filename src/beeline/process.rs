@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::Beeline;
 use super::failure::{Failure, Output};
-use super::secrets::{redact, secrets};
+use super::secrets::secrets;
 
 /// Beeline takes `-u NAME` from the variable `BEELINE_URL_NAME`.
 const URL_ALIAS: &str = "HIVEPLAN";
@@ -76,7 +76,8 @@ impl Beeline {
             .wait()
             .map_err(|error| Failure::Io("cannot wait for Beeline".to_owned(), error))?;
         let (stdout, stderr) = collected?;
-        Ok(Output { succeeded: status.success(), stdout, stderr: redact(&stderr, &hidden) })
+        let secrets = hidden.into_iter().map(str::to_owned).collect();
+        Ok(Output { succeeded: status.success(), stdout, stderr, secrets })
     }
 
     fn command(&self, script: &Path, force: bool) -> Command {

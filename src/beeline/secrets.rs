@@ -19,6 +19,6 @@ pub(crate) fn has_secret(text: &str) -> bool {
     !secrets(text).is_empty()
 }
 
-pub(super) fn redact(text: &str, secrets: &[&str]) -> String {
+pub(super) fn redact(text: &str, secrets: &[String]) -> String {
     secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod cluster;
 pub(crate) mod demand;
+mod lookup;
 pub(crate) mod memory;
 pub(crate) mod settings;
 pub(crate) mod size;

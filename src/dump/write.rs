@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools as _;
-
 use super::queries::{BEGIN, END};
 use super::table::Kind;
 use crate::hive::names::{UNMANAGED_MAPPING, UNMANAGED_QUERIES};
@@ -69,13 +67,11 @@ fn rows(kind: Kind, plan: &StoredPlan) -> Vec<Vec<String>> {
                 .collect()
         }
         Kind::Attachments => {
-            let places = plan.pools.iter().map(|(path, pool)| (path.as_str(), &pool.triggers));
-            let places = places.chain([(UNMANAGED_QUERIES, &plan.unmanaged_triggers)]);
-            places
-                .flat_map(|(path, names)| {
-                    names.iter().map(|name| vec![path.to_owned(), name.clone()])
-                })
-                .collect_vec()
+            let rows = plan.attachments().flat_map(|(pool, names)| {
+                let path = pool.unwrap_or(UNMANAGED_QUERIES);
+                names.iter().map(|name| vec![path.to_owned(), name.clone()])
+            });
+            rows.collect()
         }
         _ => {
             let rows = plan.mappings.iter().map(|(subject, mapping)| {

@@ -5,6 +5,7 @@ mod columns;
 mod groups;
 mod header;
 mod read;
+mod row;
 
 pub(crate) use groups::{Groups, read_groups};
 pub(crate) use read::{Wanted, read_history};

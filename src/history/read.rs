@@ -5,9 +5,10 @@ use std::io::{self, BufReader, Read};
 use csv::ByteRecord;
 use indexmap::IndexSet;
 
-use super::cells::{self, is_unknown};
-use super::columns::{Columns, Export, Renames};
+use super::cells;
+use super::columns::{Columns, Renames};
 use super::header::{Header, find_header};
+use super::row::Row;
 use super::{Groups, History, PastQuery, UNKNOWN};
 use crate::dump::{after_prompts, is_chatter};
 use crate::hive::routing::Query;
@@ -264,60 +265,4 @@ fn client(key: &str, groups: Option<&Groups>) -> Query {
         .or_else(|| groups?.get(&user).cloned())
         .unwrap_or_default();
     Query { user, groups, application, requested_pool }
-}
-
-struct Row<'a> {
-    record: &'a ByteRecord,
-    columns: &'a Columns,
-}
-
-impl<'a> Row<'a> {
-    fn cell(&self, at: usize) -> Option<&'a [u8]> {
-        self.record.get(at).map(<[u8]>::trim_ascii).filter(|cell| !is_unknown(cell))
-    }
-
-    fn get<T>(
-        &self,
-        at: Option<usize>,
-        parse: fn(&'a [u8]) -> Result<T, &'static str>,
-    ) -> Result<Option<T>, String> {
-        let Some((at, cell)) = at.and_then(|at| Some((at, self.cell(at)?))) else {
-            return Ok(None);
-        };
-        parse(cell).map(Some).map_err(|advice| {
-            format!(
-                "{} is `{:.60}`: {advice}",
-                self.columns.headers[at],
-                String::from_utf8_lossy(cell)
-            )
-        })
-    }
-
-    fn lacks(&self, at: usize) -> String {
-        format!("{} is empty", self.columns.headers[at])
-    }
-
-    /// Hive writes 0 for a duration that it has not measured. The flag says that the wait is included.
-    fn exported_run_time(&self, export: &Export, compile_ms: u32) -> Result<(u32, bool), String> {
-        if let Some(measured) = self
-            .get(self.columns.run, cells::whole)?
-            .and_then(|ms| u32::try_from(ms).ok())
-            .filter(|&ms| ms > 0)
-        {
-            return Ok((measured, false));
-        }
-        let (started, ended) = export.started_and_ended.unzip();
-        let times = self
-            .get(started, cells::time)?
-            .filter(|&start| start > 86_400_000)
-            .zip(self.get(ended, cells::time)?);
-        if let Some(between) = times.and_then(|(start, end)| u32::try_from(end - start).ok()) {
-            return Ok((between, false));
-        }
-        let total = self
-            .get(export.total, cells::duration)?
-            .ok_or("it has no execution_duration, and no total_time_ms to go by")?;
-        let waited = self.get(export.session_wait, cells::duration)?.unwrap_or(0);
-        Ok((total.saturating_sub(compile_ms).saturating_sub(waited), waited == 0))
-    }
 }

@@ -49,6 +49,12 @@ impl StoredPlan {
             && alike(&self.mappings, &other.mappings, |a, b| a.pool == b.pool && a.has_order_of(b))
     }
 
+    /// The triggers attached to each pool, and last those of unmanaged queries.
+    pub(crate) fn attachments(&self) -> impl Iterator<Item = (Option<&str>, &BTreeSet<String>)> {
+        let pools = self.pools.iter().map(|(path, pool)| (Some(path.as_str()), &pool.triggers));
+        pools.chain([(None, &self.unmanaged_triggers)])
+    }
+
     /// One Tez AM runs for each slot of each pool, parents included.
     pub(crate) fn total_parallelism(&self) -> i64 {
         self.pools.values().map(|pool| i64::from(pool.parallelism)).sum()

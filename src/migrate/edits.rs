@@ -217,20 +217,18 @@ impl<'a> Script<'a> {
     /// DROP TRIGGER and DROP POOL detach by themselves.
     fn attachments(&mut self) {
         let (wanted, none) = (self.wanted, BTreeSet::new());
-        let pools = wanted.pools.iter().map(|(path, new)| {
-            (Some(path), self.live_pool(path).map_or(&none, |old| &old.triggers), &new.triggers)
-        });
-        let places: Vec<_> = pools
-            .chain([(None, &self.live.unmanaged_triggers, &wanted.unmanaged_triggers)])
-            .collect();
-        for (pool, old, new) in places {
+        for (pool, new) in wanted.attachments() {
+            let old = pool.map_or(&self.live.unmanaged_triggers, |path| {
+                self.live_pool(path).map_or(&none, |old| &old.triggers)
+            });
+            let pool = pool.map(str::to_owned);
             let detached = old.difference(new).filter(|name| wanted.triggers.contains_key(*name));
             self.extend(
-                detached.map(|name| Edit::Detach { trigger: name.clone(), pool: pool.cloned() }),
+                detached.map(|name| Edit::Detach { trigger: name.clone(), pool: pool.clone() }),
             );
             self.extend(
                 new.difference(old)
-                    .map(|name| Edit::Attach { trigger: name.clone(), pool: pool.cloned() }),
+                    .map(|name| Edit::Attach { trigger: name.clone(), pool: pool.clone() }),
             );
         }
     }

@@ -1,18 +1,16 @@
 //! What a step does to queries, by what Hive's `WorkloadManager` does when its plan is replaced.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use itertools::Itertools as _;
 use serde::Serialize;
 
+use super::tightening::tightened_limits;
 use crate::hive::shares::{percent, shares};
 use crate::hive::stored::{StoredPlan, Subject, remapped};
-use crate::hive::trigger::{Action, Condition, Counter};
-use crate::plan::units::readable_condition;
 
 /// What stands for a pool's name where the queries are outside every pool.
-const UNMANAGED: &str = "unmanaged";
+pub(super) const UNMANAGED: &str = "unmanaged";
 const MAX_LISTED: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
@@ -192,86 +190,6 @@ fn shrunk_pools<'a>(old: &'a StoredPlan, new: &StoredPlan) -> Vec<(&'a str, Stri
         ))
     });
     shrunk.collect()
-}
-
-type Rules<'a> = BTreeMap<Option<&'a str>, Vec<(&'a str, Condition, Action)>>;
-
-/// The readable triggers of each pool, and of unmanaged queries.
-fn rules(plan: &StoredPlan) -> Rules<'_> {
-    let meanings: BTreeMap<&String, _> = plan
-        .triggers
-        .iter()
-        .filter_map(|(name, trigger)| Some((name, trigger.meaning()?)))
-        .collect();
-    let places = plan
-        .pools
-        .iter()
-        .map(|(path, pool)| (Some(path.as_str()), &pool.triggers))
-        .chain([(None, &plan.unmanaged_triggers)]);
-    let rule = |name| {
-        meanings
-            .get_key_value(name)
-            .map(|(name, (condition, action))| (name.as_str(), condition.clone(), action.clone()))
-    };
-    places.map(|(place, names)| (place, names.iter().filter_map(rule).collect())).collect()
-}
-
-/// Where running queries may report `counter`: a query reports only what one of its pools has watched.
-fn reporting<'a>(rules: &Rules<'a>, counter: &Counter) -> BTreeSet<Option<&'a str>> {
-    let watching = rules
-        .iter()
-        .filter(|(_, rules)| rules.iter().any(|(_, condition, _)| condition.counter == *counter));
-    let mut pending: Vec<Option<&str>> = watching.map(|(&place, _)| place).collect();
-    let paths: BTreeSet<&str> = rules.keys().flatten().copied().collect();
-    let mut found = BTreeSet::new();
-    while let Some(place) = pending.pop() {
-        if found.insert(place) && place.is_some() {
-            pending.extend(rules[&place].iter().filter_map(|(_, _, action)| match action {
-                Action::MoveTo(target) => paths.get(target.as_str()).map(|&path| Some(path)),
-                Action::Kill => None,
-            }));
-        }
-    }
-    found
-}
-
-fn tightened_limits<'a>(old: &StoredPlan, new: &'a StoredPlan) -> Vec<(&'a str, String)> {
-    let before = rules(old);
-    let mut reported: BTreeMap<Counter, BTreeSet<Option<&str>>> = BTreeMap::new();
-    let mut found = Vec::new();
-    for (place, rules) in rules(new) {
-        let Some(earlier) = before.get(&place) else { continue };
-        for (name, condition, action) in rules {
-            // A query past an earlier MOVE limit has left, but one below it may now meet a KILL.
-            let is_covered = earlier.iter().any(|(_, old, old_action)| {
-                old.counter == condition.counter
-                    && old.limit <= condition.limit
-                    && (action != Action::Kill || *old_action == Action::Kill)
-            });
-            let effect = match (&action, place) {
-                (Action::Kill, _) => "kills them".to_owned(),
-                (Action::MoveTo(target), Some(_)) => {
-                    format!("moves them to `{target}`, or kills them if that is full")
-                }
-                (Action::MoveTo(_), None) => continue,
-            };
-            if !is_covered
-                && reported
-                    .entry(condition.counter.clone())
-                    .or_insert_with_key(|counter| reporting(&before, counter))
-                    .contains(&place)
-            {
-                let whom = place
-                    .map_or("unmanaged queries".to_owned(), |path| format!("queries in `{path}`"));
-                let message = format!(
-                    "trigger `{name}` now reaches running {whom} at {} and {effect}",
-                    readable_condition(&condition)
-                );
-                found.push((place.unwrap_or(UNMANAGED), message));
-            }
-        }
-    }
-    found
 }
 
 fn reroutes(old: &StoredPlan, new: &StoredPlan) -> Vec<(Vec<String>, String)> {

@@ -9,6 +9,7 @@ mod pool_order;
 mod replay;
 mod reverse;
 mod rollout;
+mod tightening;
 
 pub(crate) use goal::Goal;
 use hazard::Hazard;

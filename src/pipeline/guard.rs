@@ -67,13 +67,10 @@ fn other_rows(plan: &StoredPlan) -> [(&'static str, String); 4] {
     let triggers = plan.triggers.iter().map(|(name, trigger)| {
         literal(&format!("{name} {} {}", trigger.expression, trigger.action))
     });
-    let places = plan
-        .pools
-        .iter()
-        .map(|(path, pool)| (path.as_str(), &pool.triggers))
-        .chain([(UNMANAGED_QUERIES, &plan.unmanaged_triggers)]);
-    let attachments = places
-        .flat_map(|(path, names)| names.iter().map(move |name| literal(&format!("{path} {name}"))));
+    let attachments = plan.attachments().flat_map(|(pool, names)| {
+        let path = pool.unwrap_or(UNMANAGED_QUERIES);
+        names.iter().map(move |name| literal(&format!("{path} {name}")))
+    });
     let mappings = plan.mappings.iter().map(|(subject, mapping)| {
         let pool = mapping.pool.as_deref().unwrap_or(UNMANAGED_MAPPING);
         literal(&format!(

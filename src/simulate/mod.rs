@@ -1,5 +1,6 @@
 //! Past queries replayed through a plan, under Hive's own rules.
 
+mod limit;
 mod manager;
 pub(crate) mod outcome;
 mod replay;

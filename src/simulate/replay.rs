@@ -4,6 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use super::limit::Limit;
 use super::manager::{Cause, Event, Manager, PoolId, QueryId, Rules, Trigger};
 use super::outcome::{Outcome, PoolOutcome, Spread, TriggerOutcome, Unmanaged};
 use crate::history::{CACHE_COUNTERS, History, PastQuery, UNKNOWN};
@@ -20,50 +21,6 @@ const DELAY_TIMEOUT_MS: i64 = 3_600_000;
 /// A loop of moves would otherwise take an event every half second of a query's life.
 const MAX_MOVES: u32 = 100;
 const PROGRESS_EVERY: usize = 1 << 16;
-
-/// A trigger's limit, and where its counter's values come from.
-#[derive(Clone, Copy)]
-struct Limit<'a> {
-    gauge: Gauge<'a>,
-    above: i64,
-    kills: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Gauge<'a> {
-    SinceSubmission,
-    SinceStart,
-    /// It grows evenly to its final value.
-    Counter(&'a [i64]),
-    Missing,
-}
-
-impl<'a> Limit<'a> {
-    fn of(trigger: &Trigger, history: &'a History) -> Self {
-        let gauge = match trigger.condition.counter.name.as_str() {
-            "ELAPSED_TIME" => Gauge::SinceSubmission,
-            "EXECUTION_TIME" => Gauge::SinceStart,
-            name => {
-                history.counters.get(name).map_or(Gauge::Missing, |values| Gauge::Counter(values))
-            }
-        };
-        Self { gauge, above: trigger.condition.limit, kills: trigger.action == Action::Kill }
-    }
-
-    /// The first millisecond at which the query is past the limit.
-    fn passed_at(&self, query: &PastQuery, started: i64) -> Option<i64> {
-        match self.gauge {
-            Gauge::SinceSubmission => query.submitted.checked_add(self.above)?.checked_add(1),
-            Gauge::SinceStart => started.checked_add(self.above)?.checked_add(1),
-            Gauge::Counter(values) => {
-                let last = Some(values[query.row as usize]).filter(|&last| last > self.above)?;
-                let after = i128::from(self.above) * i128::from(query.run_ms) / i128::from(last);
-                Some(started + i64::try_from(after).ok()? + 1)
-            }
-            Gauge::Missing => None,
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Run {
@@ -166,7 +123,7 @@ impl<'a> Replay<'a> {
         let attached =
             manager.pools.values().flat_map(|pool| &pool.triggers).chain(unmanaged_kills);
         let triggers = attached.map(|trigger| {
-            let has_counter = !matches!(Limit::of(trigger, history).gauge, Gauge::Missing);
+            let has_counter = Limit::of(trigger, history).has_counter();
             (
                 trigger.name.clone(),
                 TriggerOutcome {

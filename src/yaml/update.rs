@@ -174,7 +174,9 @@ impl Updater {
             .or(self.inherited(&route))
             .and_then(Node::scalar)
             .unwrap_or_default();
-        if if written.eq_ignore_ascii_case("rest") { !pin } else { old.fraction == new.fraction } {
+        let stays =
+            if written.eq_ignore_ascii_case("rest") { !pin } else { old.fraction == new.fraction };
+        if stays {
             return Ok(());
         }
         let exact = new

@@ -81,6 +81,10 @@ fn a_password_reaches_no_command_line_and_no_message() {
         !(run.all() + &scratch.read("arguments") + &scratch.bash("cat .hiveplan/*/*").ok())
             .contains("s3cret")
     );
+    let on_stdout = with_beeline("echo \"Error: cannot use $BEELINE_URL_HIVEPLAN\"");
+    on_stdout
+        .run("apply plans --url 'jdbc:hive2://127.0.0.1:1/;password=s3cret'")
+        .says("password=***");
     assert!(
         !scratch
             .run("dump --beeline-arg -ps3cret")

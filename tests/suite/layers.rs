@@ -20,7 +20,7 @@ fn a_module_imports_only_from_the_layers_above_and_only_the_last_ones_touch_the_
     {
         let relative = path.strip_prefix(repository("src")).unwrap().display().to_string();
         let is_product = path.extension().is_some_and(|extension| extension == "rs")
-            && !["lib.rs", "main.rs", "apply/tests.rs", "simulate/scenarios.rs"]
+            && !["lib.rs", "main.rs", "fuzzing.rs", "apply/tests.rs", "simulate/scenarios.rs"]
                 .contains(&relative.as_str());
         if !is_product {
             continue;

@@ -1,0 +1,199 @@
+//! What Hive's, Tez's and YARN's settings say, each read as its owner reads it.
+
+use super::memory::{MAX_MIB, Mib};
+use super::settings::Settings;
+use crate::diagnostic::{Fault, Finding};
+use crate::hive::names::QUEUE_SETTING;
+use crate::hive::trigger::CounterKind;
+use crate::hive::version::{Target, Version};
+use crate::plan::draft::Text;
+use crate::plan::units;
+use crate::source::{Span, Spanned};
+
+pub(super) const SCHEDULER: &str = "yarn.scheduler.capacity";
+
+pub(super) struct Lookup<'a> {
+    pub settings: &'a Settings,
+    /// If so, a setting of Hive's that is absent has its default.
+    pub has_hive_site: bool,
+    pub span: &'a Span,
+}
+
+impl Lookup<'_> {
+    /// A value that refers to a variable is not known.
+    fn text(&self, key: &str) -> Option<&Text> {
+        self.settings.get(key).filter(|value| !value.is_empty() && !value.contains("${"))
+    }
+
+    fn parsed<T>(
+        &self,
+        key: &str,
+        what: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<Spanned<T>>, Finding> {
+        let Some(text) = self.text(key) else { return Ok(None) };
+        let value = parse(text).ok_or_else(|| {
+            Finding::error(Fault::InvalidCluster, &text.span, format!("{key} is not {what}"))
+        })?;
+        Ok(Some(text.span.holding(value)))
+    }
+
+    /// Hadoop writes -1 for unset.
+    pub(super) fn memory(&self, key: &str) -> Result<Option<Spanned<Mib>>, Finding> {
+        let value = self.parsed(key, "a whole number", |text| {
+            text.parse().ok().filter(|&number| number <= MAX_MIB).map(Mib)
+        })?;
+        Ok(value.filter(|value| value.0 > 0))
+    }
+
+    pub(super) fn count(&self, key: &str) -> Result<Option<i64>, Finding> {
+        Ok(self.memory(key)?.map(|value| value.0))
+    }
+
+    pub(super) fn number(&self, key: &str) -> Result<Option<f64>, Finding> {
+        Ok(self
+            .parsed(key, "a number", |text| {
+                text.parse().ok().filter(|number: &f64| number.abs() < 1e6)
+            })?
+            .map(|number| *number))
+    }
+
+    pub(super) fn bytes(&self, key: &str) -> Result<Option<Spanned<i64>>, Finding> {
+        self.parsed(key, "a size", |text| units::amount(text, CounterKind::Size).ok())
+    }
+
+    pub(super) fn heap(&self) -> Option<Spanned<Mib>> {
+        let options = self.settings.get("hive.tez.java.opts")?;
+        let xmx = options
+            .split_whitespace()
+            .filter_map(|option| option.strip_prefix("-Xmx"))
+            .next_back()?;
+        Some(options.span.holding(Mib(units::amount(xmx, CounterKind::Size).ok()? >> 20)))
+    }
+
+    /// Hive names a queue by its last part, or by its path.
+    pub(super) fn queue_path(&self) -> Option<String> {
+        let name = self.text(QUEUE_SETTING)?;
+        let mut paths = self.settings.keys().filter_map(|key| {
+            key.strip_prefix(SCHEDULER)?.strip_prefix('.')?.strip_suffix(".capacity")
+        });
+        paths
+            .find(|path| {
+                !path.contains("node-labels")
+                    && (*path == name.value || path.ends_with(&format!(".{}", name.value)))
+            })
+            .map(str::to_owned)
+    }
+
+    pub(super) fn queue_memory(&self, path: &str, total: Option<Mib>) -> Option<Mib> {
+        let Some((above, _)) = path.rsplit_once('.') else { return total };
+        let capacity = |path: &str| {
+            self.text(&format!("{SCHEDULER}.{path}.capacity")).map(|text| text.as_str())
+        };
+        let written = capacity(path)?;
+        if let Some((_, absolute)) = written.split_once("memory=") {
+            return absolute.split([',', ']']).next()?.trim().parse().ok().map(Mib);
+        }
+        let weight = |written: &str| written.strip_suffix('w')?.parse::<f64>().ok();
+        let siblings = self
+            .text(&format!("{SCHEDULER}.{above}.queues"))
+            .into_iter()
+            .flat_map(|names| names.split(','));
+        let all_weights = || {
+            siblings
+                .filter_map(|name| weight(capacity(&format!("{above}.{}", name.trim()))?))
+                .sum::<f64>()
+        };
+        let share = weight(written)
+            .map(|own| own / all_weights())
+            .or(written.parse().ok().map(|percent: f64| percent / 100.0))?;
+        Some(
+            self.queue_memory(above, total)?
+                .times(Some(share).filter(|share| (0.0..=1.0).contains(share))?),
+        )
+    }
+
+    pub(super) fn session_ams(&self, target: Target) -> Result<(i64, i64), Finding> {
+        let by_default = target.includes(Version::Hive4);
+        let is_on = self
+            .text("hive.server2.tez.initialize.default.sessions")
+            .map_or(by_default, |value| value.eq_ignore_ascii_case("true"));
+        let queues = self
+            .text("hive.server2.tez.default.queues")
+            .filter(|_| is_on)
+            .into_iter()
+            .flat_map(|names| names.split(','));
+        let each = self.count("hive.server2.tez.sessions.per.default.queue")?.unwrap_or(1);
+        let is_shared = |name: &str| {
+            self.text(QUEUE_SETTING)
+                .is_some_and(|queue| queue.rsplit('.').next() == name.trim().rsplit('.').next())
+        };
+        Ok(queues.fold((0, 0), |(all, shared), name| {
+            (all + each, shared + if is_shared(name) { each } else { 0 })
+        }))
+    }
+
+    pub(super) fn switches(&self) -> Vec<Spanned<(String, String)>> {
+        // The key, its default, the value that it needs, and what happens otherwise.
+        let needs = [
+            (
+                QUEUE_SETTING,
+                "",
+                None,
+                "there is no workload manager, so pools and mappings do nothing",
+            ),
+            (
+                "hive.server2.enable.doAs",
+                "true",
+                Some("false"),
+                "the workload manager fails every query",
+            ),
+            (
+                "hive.execution.engine",
+                "mr",
+                Some("tez"),
+                "there is no workload manager, as only Tez work meets a pool",
+            ),
+            (
+                "hive.llap.daemon.service.hosts",
+                "",
+                None,
+                "no daemons are found, so every pool's guarantee is 0",
+            ),
+        ];
+        let switches = needs.into_iter().filter_map(|(key, default, needed, effect)| {
+            let given = self.settings.get(key);
+            let value =
+                given.map(|value| value.as_str()).or(self.has_hive_site.then_some(default))?;
+            let is_off = needed.map_or(value.is_empty(), |needed| {
+                !value.eq_ignore_ascii_case(needed) && !value.contains("${")
+            });
+            let state = if value.is_empty() {
+                "not set".to_owned()
+            } else {
+                format!("{value}{}", if given.is_some() { "" } else { " by default" })
+            };
+            let fix =
+                needed.map_or(format!("set {key}"), |needed| format!("set {key} to {needed}"));
+            is_off.then(|| {
+                given
+                    .map_or(self.span, |value| &value.span)
+                    .holding((format!("{key} is {state}: {effect}"), fix))
+            })
+        });
+        switches.collect()
+    }
+
+    /// A path with no scheme is on the default file system, which is taken to be HDFS unless it is set.
+    pub(super) fn warehouses(&self) -> Vec<Text> {
+        let scheme = |uri: &Text| uri.split_once(":/").map(|(scheme, _)| scheme.to_uppercase());
+        let default =
+            self.text("fs.defaultFS").and_then(scheme).unwrap_or_else(|| "HDFS".to_owned());
+        let folders = ["hive.metastore.warehouse.dir", "hive.metastore.warehouse.external.dir"]
+            .into_iter()
+            .filter_map(|key| self.text(key));
+        folders
+            .map(|folder| folder.span.holding(scheme(folder).unwrap_or_else(|| default.clone())))
+            .collect()
+    }
+}

@@ -8,9 +8,7 @@ use std::sync::LazyLock;
 use crate::diagnostic::decode;
 use crate::dump::{Dump, read_dump};
 use crate::history::{CACHE_COUNTERS, Wanted, read_groups, read_history};
-
 use crate::hive::statement::Statement;
-
 use crate::hive::trigger::{Action, Condition, Counter, CounterKind};
 use crate::hive::version::{Target, Version};
 use crate::hiveql::{Command, print, read_script};

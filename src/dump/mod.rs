@@ -19,8 +19,8 @@ use table::{Kind, Table};
 pub(crate) use write::write_dump;
 
 use crate::diagnostic::{Fault, Finding};
-use crate::hive::names::{DEFAULT_NAMESPACE, NAMESPACE_SETTING};
-use crate::hive::stored::Plans;
+use crate::hive::names::{DEFAULT_NAMESPACE, MAX_NAME, MAX_PATH, NAMESPACE_SETTING, length};
+use crate::hive::stored::{Plans, Status};
 use crate::hive::version::{Target, Version};
 use crate::source::{Source, Span};
 
@@ -124,6 +124,7 @@ pub(crate) fn read_dump(first: &Source, others: &[Source]) -> Result<Dump, Findi
         sys::read(&tables, is_ours, &mut dump)
     };
     let by_layout = by_layout.map_err(with_cause)?;
+    check_storable(&dump)?;
     let stated = values(&tables, Kind::Version)
         .find_map(|version| Version::from_major(version.split('.').next()?));
     dump.target = match (stated, by_layout) {
@@ -132,6 +133,36 @@ pub(crate) fn read_dump(first: &Source, others: &[Source]) -> Result<Dump, Findi
         _ => stated.or(by_layout).into(),
     };
     Ok(dump)
+}
+
+/// Refuses a state that no server can be in.
+fn check_storable(dump: &Dump) -> Result<(), Finding> {
+    for plans in dump.namespaces.values() {
+        let mut active = plans.iter().filter(|(_, plan)| plan.status == Status::Active);
+        if let Some(((one, _), (other, _))) = active.next().zip(active.next()) {
+            let message =
+                format!("plans `{one}` and `{other}` are both ACTIVE, and Hive allows only one");
+            return Err(table::broken(&dump.span, message)
+                .help("if the active plan was switched meanwhile, make the dump again"));
+        }
+    }
+    for (name, plan) in dump.namespaces.values().flatten() {
+        let is_stored_form = (1..=MAX_NAME).contains(&length(name))
+            && !name.contains(|letter: char| letter.is_ascii_uppercase());
+        let message = if !is_stored_form {
+            format!(
+                "`{name:.MAX_NAME$}` is no plan's name: Hive stores 1 to {MAX_NAME} characters, in lower case"
+            )
+        } else if plan.pools.keys().any(|path| length(path) > MAX_PATH) {
+            format!(
+                "a pool's path in plan `{name}` is longer than the {MAX_PATH} characters that Hive can store"
+            )
+        } else {
+            continue;
+        };
+        return Err(table::broken(&dump.span, message).help(WHOLE_DUMP));
+    }
+    Ok(())
 }
 
 fn values(tables: &[Table], kind: Kind) -> impl Iterator<Item = &str> {

@@ -2,7 +2,7 @@
 
 use super::table::{Kind, Layout, Row, Table, broken};
 use super::{Dump, show_json, show_text};
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Fault, Finding};
 use crate::hive::names::{UNMANAGED_QUERIES, UNUSED_TRIGGERS};
 use crate::hive::stored::{Mapping, Plans, Status, StoredPlan, StoredTrigger, Subject};
 use crate::hive::version::Version;
@@ -35,6 +35,7 @@ pub(super) fn read(tables: &[Table], dump: &mut Dump) -> Result<Option<Version>,
             shown = show_text::read_plans(&lines, &mut dump.warnings)?;
         }
         for (name, plan) in shown {
+            check_whole(&plan, &name.span)?;
             if plans.insert(name.value.clone(), plan).is_some() {
                 return Err(broken(&name.span, format!("plan `{}` is shown twice", name.value))
                     .help("keep one dump in a file"));
@@ -51,6 +52,17 @@ pub(super) fn read(tables: &[Table], dump: &mut Dump) -> Result<Option<Version>,
     }
     dump.namespaces.insert(None, plans);
     Ok(version)
+}
+
+/// Only this shows that a tree has lost lines, or that SHOW has left out a pool with no parent.
+fn check_whole(plan: &StoredPlan, span: &Span) -> Result<(), Finding> {
+    let lacks_default =
+        plan.default_pool.as_ref().is_some_and(|path| !plan.pools.contains_key(path));
+    if plan.pools.is_empty() || lacks_default {
+        let message = "some of this plan's pools are missing";
+        return Err(Finding::error(Fault::IncompleteDump, span, message).help(super::WHOLE_DUMP));
+    }
+    Ok(())
 }
 
 /// A row that is one value, whatever separators it holds.

@@ -1,6 +1,5 @@
 //! SHOW RESOURCE PLAN as an indented tree.
 
-use super::WHOLE_DUMP;
 use super::show::{add_mapping, add_trigger, is_pool, unreadable};
 use crate::diagnostic::{Fault, Finding};
 use crate::hive::stored::{Status, StoredPlan, StoredPool, StoredTrigger, Subject, SubjectKind};
@@ -41,19 +40,6 @@ pub(super) fn read_plans(
             add_detail(plan, &branch.join("."), &line.span.holding(entry), warnings)?;
         } else {
             return Err(malformed("its indentation is lost"));
-        }
-    }
-    // Only this shows that a tree has lost its last lines.
-    for (name, plan) in &plans {
-        if plan.pools.is_empty()
-            || plan.default_pool.as_ref().is_some_and(|path| !plan.pools.contains_key(path))
-        {
-            return Err(Finding::error(
-                Fault::IncompleteDump,
-                &name.span,
-                "some of this plan's pools are missing",
-            )
-            .help(WHOLE_DUMP));
         }
     }
     Ok(plans)

@@ -11,7 +11,6 @@ use crate::diagnostic::{Fault, Finding};
 use crate::hive::names::{UNMANAGED_MAPPING, UNMANAGED_QUERIES};
 use crate::hive::stored::{
     Mapping, Plans, Status, StoredPlan, StoredPool, StoredTrigger, Subject, SubjectKind,
-    active_plan,
 };
 use crate::hive::version::Version;
 use crate::source::Span;
@@ -240,12 +239,6 @@ impl Builder {
         self.default_pools.push((namespace.clone(), name.clone(), record.span.clone()));
         let plans = self.namespaces.entry(namespace).or_default();
         record.is_new(!plans.contains_key(&name))?;
-        if let Some(other) = (plan.status == Status::Active).then(|| active_plan(plans)).flatten() {
-            return Err(broken(
-                record.span,
-                format!("plan `{other}` is ACTIVE too, and Hive allows only one"),
-            ));
-        }
         plans.insert(name, plan);
         Ok(())
     }

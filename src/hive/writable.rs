@@ -1,5 +1,7 @@
 //! Which names survive the trip through Beeline and Hive's lexer unchanged.
 
+use super::names::normalize;
+
 /// Why no statement can carry a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Unwritable {
@@ -38,6 +40,11 @@ fn text_problem(text: &str) -> Option<Unwritable> {
 pub(crate) fn identifier_problem(name: &str) -> Option<Unwritable> {
     let splitter = [";", "--", "/*", "'", "\""].into_iter().find(|token| name.contains(token));
     text_problem(name).or(splitter.map(Unwritable::Splits))
+}
+
+/// Whether a statement can name a plan that the server has.
+pub(crate) fn is_nameable(plan: &str) -> bool {
+    identifier_problem(plan).is_none() && normalize(plan) == plan
 }
 
 /// For the name of a user, a group or an application, which stands in quotes.

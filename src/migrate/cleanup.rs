@@ -7,6 +7,7 @@ use super::{Goal, Settings, Step, hazard};
 use crate::hive::names::{OldCopy, is_copy, working_copy_of};
 use crate::hive::statement::Statement;
 use crate::hive::stored::{Plans, Status};
+use crate::hive::writable::is_nameable;
 
 pub(super) fn drop_step(name: &str, owner: &str) -> Step {
     let statement = Statement::DropPlan { name: name.to_owned(), if_exists: false };
@@ -93,6 +94,9 @@ pub(super) fn notes(
             }
             (_, Status::Active) if settings.prune => {
                 format!("plan `{name}` is in no file, but is not pruned: it is ACTIVE and has no successor")
+            }
+            (_, status) if settings.prune && !is_nameable(name) => {
+                format!("plan `{name}` ({status}) is in no file, but is not pruned: no statement can name it through Beeline")
             }
             (Some(heir), status) => {
                 format!("plan `{name}` ({status}) is left alone: `{}` is renamed from it, but both exist", heir.name)

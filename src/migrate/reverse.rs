@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::rollout::Outcome;
-use super::{Bug, Goal, Migration, Settings, carry_out};
+use super::{Bug, Goal, Migration, Settings, carry_out, migrate};
 use crate::hive::names::normalize;
-use crate::hive::stored::{StoredPlan, active_plan};
+use crate::hive::stored::{Plans, StoredPlan, active_plan};
 use crate::hive::trigger::{Action, Condition};
 use crate::hive::validation::flaws;
-use crate::hive::version::Target;
-use crate::hive::writable::{identifier_problem, quoted_problem};
+use crate::hive::writable::is_nameable;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Irreversible {
@@ -17,12 +16,21 @@ pub(crate) enum Irreversible {
     Invalid { plan: String, cause: String },
     #[error("there is no way back to plan `{0}`, which the dump lists but does not show")]
     Unshown(String),
+    #[error("there is no way back to plan `{0}`, which no statement can name through Beeline")]
+    Unnameable(String),
     #[error(transparent)]
     Bug(#[from] Bug),
 }
 
 /// From the state that `forward` leaves back to the one it started from, statuses included.
 pub(crate) fn reverse(forward: &Migration, settings: &Settings) -> Result<Migration, Irreversible> {
+    let settings = Settings {
+        server: settings.server,
+        prune: false,
+        keep_old: None,
+        reload: false,
+        supervised: None,
+    };
     let (before, after) = (&forward.before, &forward.after);
     let mut changed = forward.changed_plans();
     // The plan that was active may be a copy, after a rollback by hand.
@@ -33,8 +41,12 @@ pub(crate) fn reverse(forward: &Migration, settings: &Settings) -> Result<Migrat
     let (restored, created): (Vec<&str>, Vec<&str>) =
         changed.into_iter().partition(|name| before.contains_key(*name));
     for &name in &restored {
+        if !is_nameable(name) {
+            return Err(Irreversible::Unnameable(name.to_owned()));
+        }
         let is_untouched = after.get(name).is_some_and(|plan| plan.means_the_same(&before[name]));
-        if let Some(cause) = fault(&before[name], settings.server.target).filter(|_| !is_untouched)
+        if let Some(cause) =
+            (!is_untouched).then(|| fault(name, &before[name], &settings)).flatten()
         {
             return Err(Irreversible::Invalid { plan: name.to_owned(), cause });
         }
@@ -46,30 +58,23 @@ pub(crate) fn reverse(forward: &Migration, settings: &Settings) -> Result<Migrat
         predecessors: BTreeMap::new(),
         dropped: created.into_iter().map(str::to_owned).collect(),
     };
-    let settings = Settings {
-        server: settings.server,
-        prune: false,
-        keep_old: None,
-        reload: false,
-        supervised: None,
-    };
     let migration = carry_out(after.clone(), &goals, &outcome, &settings)?;
     Ok(Migration { notes: Vec::new(), ..migration })
 }
 
 /// Why statements could not build this plan and put it live.
-fn fault(plan: &StoredPlan, target: Target) -> Option<String> {
+fn fault(name: &str, plan: &StoredPlan, settings: &Settings) -> Option<String> {
+    let target = settings.server.target;
     let unreadable = plan.triggers.iter().find(|(_, trigger)| {
         Condition::read(&trigger.expression, target).is_err()
             || Action::read(&trigger.action, target).is_none()
     });
-    let identifiers =
-        plan.pools.keys().chain(plan.triggers.keys()).filter_map(|name| identifier_problem(name));
-    let mut unwritable =
-        identifiers.chain(plan.mappings.keys().filter_map(|subject| quoted_problem(&subject.name)));
     let lost = plan.pools.keys().find(|path| normalize(path) != **path);
     (flaws(plan, target).first().map(ToString::to_string))
         .or(unreadable.map(|(name, _)| format!("Hive cannot read trigger `{name}`")))
         .or(lost.map(|path| format!("pool `{path}` has capitals, so no statement can reach it")))
-        .or(unwritable.next().map(|cause| format!("a name in it cannot be written, as {cause}")))
+        .or_else(|| {
+            let Bug(cause) = migrate(Plans::new(), &[Goal::stored(name, plan)], settings).err()?;
+            Some(format!("no statements build it ({cause})"))
+        })
 }

@@ -11,6 +11,7 @@ use crate::hive::catalog::fresh_plan;
 use crate::hive::names::{MAX_NAME, is_copy, length, normalize, working_copy, working_copy_of};
 use crate::hive::statement::{Origin, Statement};
 use crate::hive::stored::{Plans, Status, StoredPlan, active_plan};
+use crate::hive::writable::is_nameable;
 
 /// What is to become of the plans as wholes.
 #[derive(Debug)]
@@ -53,6 +54,7 @@ impl Outcome {
             settings.prune
                 && !declared.contains_key(name.as_str())
                 && !is_copy(name)
+                && is_nameable(name)
                 && active != Some(name)
         });
         let dropped = pruned.chain(predecessors.values()).cloned().collect();

@@ -141,6 +141,22 @@ fn prune_spares_an_active_plan_with_no_successor() {
 }
 
 #[test]
+fn a_plan_that_no_statement_can_name_is_left_alone() {
+    let scratch = server(&stored("odd", 1, "ENABLE ACTIVATE"));
+    scratch.write("live.tsv", scratch.read("live.tsv").replace("odd", "it's"));
+    declare(&scratch, "p", "status: active");
+    assert!(!outline(&scratch, "--prune").contains("it's"));
+    scratch.run("diff plans --live live.tsv --reverse").exits(1).says("no statement can name");
+    scratch
+        .edit("live.tsv", "ACTIVE", "ENABLED")
+        .run("diff plans --live live.tsv --prune")
+        .exits(0)
+        .says("is not pruned: no statement can name it");
+    declare(&scratch, "p", "renamed_from: it's");
+    scratch.run("diff plans --live live.tsv").exits(1).says("error[invalid-name]");
+}
+
+#[test]
 fn old_copies_are_no_difference_and_the_newest_are_kept() {
     let copies = [
         "p_old_2025_01_01_00_00_00_10",

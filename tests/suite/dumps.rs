@@ -111,7 +111,7 @@ fn a_broken_or_incomplete_dump_is_refused_with_the_cause() {
         (without(&tsv, "night\tENABLED"), "names the plan `night`"),
         (without(&tsv, "daytime\tbi\t0.7"), "names the pool `bi`"),
         (without(&tsv, "wm_triggers.rp_name"), "lacks sys.wm_triggers"),
-        (tsv.replace("ENABLED", "ACTIVE"), "ACTIVE too"),
+        (tsv.replace("ENABLED", "ACTIVE"), "are both ACTIVE"),
         (tsv.repeat(2), "keep one dump"),
         (format!("{tsv}Error: java.io.IOException (state=,code=0)\n"), "Beeline failed"),
         (format!("hiveplan_dump\nbegin\n{tsv}"), "lacks the end marker"),
@@ -192,4 +192,21 @@ fn an_empty_table_in_vertical_output_counts_if_beeline_says_so() {
         &vertical[..vertical.find("wm_mappings").unwrap()]
     );
     assert!(!import(text).unwrap().contains("mappings:"));
+}
+
+#[test]
+fn what_hive_cannot_store_is_refused() {
+    let scratch = Scratch::new();
+    let dump = shipped("tests/data/dumps/hive4-sys.tsv");
+    let cases = [
+        ("daytime", "Daytime".to_owned(), "in lower case"),
+        ("BI", "a.".repeat(512) + "a", "longer than the 1024"),
+    ];
+    for (from, to, cause) in cases {
+        scratch
+            .write("live.tsv", dump.replace(from, &to))
+            .run("import live.tsv --out plans")
+            .exits(1)
+            .says(cause);
+    }
 }

@@ -57,7 +57,7 @@ pub(crate) fn validate(
         extends: draft.extends.as_ref().map(|base| base.span.clone()),
         depth: draft.depth,
         notes: draft.notes.clone(),
-        renamed_from: draft.renamed_from.as_ref().map(|old| normalize(old)),
+        renamed_from: draft.renamed_from.as_ref().map(|old| checker.former_plan_name(old)),
         status: draft
             .status
             .as_ref()

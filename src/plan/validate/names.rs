@@ -31,6 +31,10 @@ impl Checker<'_> {
         written.span.holding(name)
     }
 
+    pub(super) fn former_plan_name(&mut self, written: &Text) -> String {
+        self.usable(written, identifier_problem)
+    }
+
     pub(super) fn pool_name(&mut self, written: &Text) -> String {
         let name = self.usable(written, identifier_problem);
         if let Some((parent, child)) = name.split_once('.') {

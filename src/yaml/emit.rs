@@ -3,6 +3,8 @@
 use itertools::Itertools as _;
 
 const WIDTH: usize = 100;
+/// YAML reads a key of more than 1,024 characters only after a `?`.
+const MAX_SIMPLE_KEY: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Yaml {
@@ -96,7 +98,12 @@ impl Yaml {
 }
 
 fn entry(key: &str, value: &Yaml, indent: usize) -> String {
-    let start = format!("{}{}:", " ".repeat(indent), quote(key));
+    let (margin, key) = (" ".repeat(indent), quote(key));
+    let start = if key.len() > MAX_SIMPLE_KEY {
+        format!("{margin}? {key}\n{margin}:")
+    } else {
+        format!("{margin}{key}:")
+    };
     match value.inline(start.len() + 1) {
         Some(line) => format!("{start} {line}\n"),
         None => format!("{start}\n{}", value.block(indent + 2)),

@@ -127,3 +127,13 @@ fn a_script_that_fails_writes_nothing() {
         .says("'fifo'");
     assert!(scratch.list("plans").is_empty());
 }
+
+#[test]
+fn the_longest_pool_name_that_hive_stores_is_imported() {
+    let name = "9".repeat(1024);
+    let scratch = crate::diff::server(&format!(
+        "CREATE RESOURCE PLAN p; ALTER POOL p.default SET PATH = `{name}`"
+    ));
+    scratch.run("import live.tsv --out plans").exits(0);
+    assert_eq!(scratch.run("diff plans --live live.tsv --check").ok(), "");
+}

@@ -69,3 +69,44 @@ pub(super) fn reaches(
         Err("ALTER cannot reach it".to_owned())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hive::catalog::fresh_plan;
+    use crate::hive::version::Target;
+    use crate::migrate::cleanup::drop_step;
+
+    const SERVER: ServerTraits = ServerTraits { target: Target::Both, implicit_pool: true };
+
+    /// The goal is a DISABLED plan `p` as CREATE leaves it, with `gone` dropped and none active.
+    fn verdict(script: &str) -> String {
+        let step = |text| Step {
+            statement: parse(text, SERVER.target).ok().unwrap(),
+            ..drop_step("", "")
+        };
+        let steps: Vec<Step> = script.split("; ").map(step).collect();
+        let goal = Goal::stored("p", &fresh_plan(None, true));
+        let outcome =
+            Outcome { active: None, predecessors: [].into(), dropped: ["gone".to_owned()].into() };
+        replay(&Plans::new(), &steps, &[goal], &outcome, SERVER)
+            .map_or_else(|bug| bug.0, |_| "right".to_owned())
+    }
+
+    #[test]
+    fn a_wrong_script_is_never_let_through() {
+        let cases = [
+            ("SHOW RESOURCE PLANS", "right"),
+            ("DROP RESOURCE PLAN q", "fails"),
+            ("DROP RESOURCE PLAN p", "does not end as wanted"),
+            ("ALTER RESOURCE PLAN p ENABLE", "does not end as wanted"),
+            ("ALTER RESOURCE PLAN p UNSET DEFAULT POOL", "does not end as wanted"),
+            ("CREATE RESOURCE PLAN gone", "the wrong plans"),
+            ("CREATE RESOURCE PLAN q; ALTER RESOURCE PLAN q ENABLE ACTIVATE", "the wrong plans"),
+        ];
+        for (rest, expected) in cases {
+            let verdict = verdict(&format!("CREATE RESOURCE PLAN p; {rest}"));
+            assert!(verdict.contains(expected), "{rest}: {verdict}");
+        }
+    }
+}

@@ -220,3 +220,36 @@ fn the_plans_of_a_folder_are_checked_together() {
         .exits(2)
         .says("there is no plan in empty");
 }
+
+#[test]
+fn a_value_at_its_limit_passes() {
+    let scratch = Scratch::new();
+    for plan in [
+        format!("name: {}\n{ONE_POOL}", "p".repeat(102)),
+        format!("name: p\nparallelism: 1\n{ONE_POOL}"),
+        format!("name: p\npools: {{a: {{fraction: 1, parallelism: {}}}}}", i32::MAX),
+        format!(
+            "name: p\n{ONE_POOL}\nmappings: [{{users: [{}], pool: a, order: 0, unmanaged: false}}]",
+            "u".repeat(128)
+        ),
+    ] {
+        scratch.write("p.yaml", plan).run("check p.yaml").exits(0);
+    }
+    scratch
+        .write("p.yaml", format!("name: {}\n{ONE_POOL}", "p".repeat(107)))
+        .run("check p.yaml")
+        .says("shorten it by 5\n");
+}
+
+#[test]
+fn only_the_first_hundred_errors_get_a_suggestion() {
+    let mappings: Vec<_> = (0..120).map(|user| format!("{{users: [u{user}], pool: b}}")).collect();
+    let scratch = Scratch::new();
+    scratch.write("p.yaml", format!("name: p\n{ONE_POOL}\nmappings: [{}]", mappings.join(",\n  ")));
+    let report = scratch.run("check p.yaml --format json").json();
+    let findings = report["findings"].as_array().unwrap();
+    assert_eq!(
+        (findings.len(), findings.iter().filter(|finding| finding["help"].is_string()).count()),
+        (120, 100)
+    );
+}

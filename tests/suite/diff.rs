@@ -1,4 +1,4 @@
-//! `compile` and `diff`: statuses, renames, clean-up and formats.
+//! `compile` and `diff`: statuses, renames, comments and formats.
 
 use crate::check::ONE_POOL;
 use crate::support::cli::{Scratch, changes, shipped};
@@ -11,19 +11,19 @@ pub(crate) fn server(sql: &str) -> Scratch {
 }
 
 /// A plan that is like `ONE_POOL`, but for its slots.
-fn stored(name: &str, slots: u32, status: &str) -> String {
+pub(crate) fn stored(name: &str, slots: u32, status: &str) -> String {
     format!(
         "CREATE RESOURCE PLAN {name}; ALTER POOL {name}.default SET PATH = a, QUERY_PARALLELISM = {slots};
          ALTER RESOURCE PLAN {name} UNSET DEFAULT POOL; ALTER RESOURCE PLAN {name} {status};"
     )
 }
 
-fn declare(scratch: &Scratch, name: &str, keys: &str) {
+pub(crate) fn declare(scratch: &Scratch, name: &str, keys: &str) {
     scratch.write(&format!("plans/{name}.yaml"), format!("name: {name}\n{keys}\n{ONE_POOL}"));
 }
 
 /// The changes in short: without `RESOURCE PLAN` and the digits of copies.
-fn outline(scratch: &Scratch, flags: &str) -> String {
+pub(crate) fn outline(scratch: &Scratch, flags: &str) -> String {
     let sql = scratch.run(&format!("diff plans --live live.tsv {flags}")).ok();
     let short =
         changes(&sql).join(" ").replace(" RESOURCE PLAN", "").replace("QUERY_PARALLELISM", "SLOTS");
@@ -102,80 +102,6 @@ fn a_renamed_pool_carries_all_that_hangs_on_it() {
 }
 
 #[test]
-fn a_copy_left_by_an_interrupted_run_is_dropped_and_its_name_not_reused() {
-    let scratch = server(&stored("p", 2, "ENABLE ACTIVATE"));
-    declare(&scratch, "p", "");
-    let first = scratch.run("diff plans --live live.tsv").ok();
-    assert_eq!(first, scratch.run("diff plans --live live.tsv").ok());
-    let copy = changes(&first)[0].split(' ').nth(3).unwrap();
-    scratch
-        .write("cut.sql", changes(&first)[0])
-        .run("rehearse cut.sql --live live.tsv --dump-to live.tsv")
-        .ok();
-    let second = scratch.run("diff plans --live live.tsv").ok();
-    assert_eq!(
-        (changes(&second)[0], second.matches(copy).count()),
-        (format!("DROP RESOURCE PLAN {copy};").as_str(), 1)
-    );
-}
-
-#[test]
-fn prune_spares_an_active_plan_with_no_successor() {
-    let scratch = server(
-        &[
-            stored("p", 1, "ENABLE"),
-            stored("running", 1, "ENABLE ACTIVATE"),
-            stored("stray", 1, "ENABLE"),
-        ]
-        .concat(),
-    );
-    declare(&scratch, "p", "");
-    scratch
-        .run("diff plans --live live.tsv --check")
-        .exits(0)
-        .says("plan `stray` (ENABLED) is in none of these files");
-    assert_eq!(outline(&scratch, "--prune"), "DROP stray;");
-    scratch.run("diff plans/p.yaml --live live.tsv --prune").exits(2);
-    declare(&scratch, "p", "status: active");
-    assert_eq!(outline(&scratch, "--prune"), "ALTER p ACTIVATE; DROP running; DROP stray;");
-}
-
-#[test]
-fn a_plan_that_no_statement_can_name_is_left_alone() {
-    let scratch = server(&stored("odd", 1, "ENABLE ACTIVATE"));
-    scratch.write("live.tsv", scratch.read("live.tsv").replace("odd", "it's"));
-    declare(&scratch, "p", "status: active");
-    assert!(!outline(&scratch, "--prune").contains("it's"));
-    scratch.run("diff plans --live live.tsv --reverse").exits(1).says("no statement can name");
-    scratch
-        .edit("live.tsv", "ACTIVE", "ENABLED")
-        .run("diff plans --live live.tsv --prune")
-        .exits(0)
-        .says("is not pruned: no statement can name it");
-    declare(&scratch, "p", "renamed_from: it's");
-    scratch.run("diff plans --live live.tsv").exits(1).says("error[invalid-name]");
-}
-
-#[test]
-fn old_copies_are_no_difference_and_the_newest_are_kept() {
-    let copies = [
-        "p_old_2025_01_01_00_00_00_10",
-        "p_old_2025_01_01_00_00_00_9",
-        "p_old_2024_01_01_00_00_00",
-        "other_old_2020_01_01_00_00_00",
-    ];
-    let scratch = server(
-        &(stored("p", 1, "ENABLE") + &copies.map(|name| stored(name, 1, "DISABLE")).concat()),
-    );
-    declare(&scratch, "p", "");
-    assert_eq!(outline(&scratch, "--prune --check"), "");
-    assert_eq!(
-        outline(&scratch, "--keep-old 1 --check"),
-        format!("DROP {}; DROP {};", copies[1], copies[2])
-    );
-}
-
-#[test]
 fn spelling_is_no_difference() {
     let scratch = Scratch::new();
     scratch.write("daytime.yaml", shipped("plans/daytime.yaml"));
@@ -210,22 +136,6 @@ fn the_formats_of_one_change() {
 }
 
 #[test]
-fn reverse_refuses_an_invalid_dumped_plan() {
-    let scratch = Scratch::new();
-    scratch.write("live.tsv", shipped("tests/data/dumps/hive3-sys.tsv"));
-    declare(&scratch, "draft", "");
-    scratch.run("diff plans --live live.tsv").exits(0).says("no statement can reach `BI`");
-    assert_eq!(
-        scratch
-            .run("diff plans --live live.tsv --reverse")
-            .exits(1)
-            .says("no way back to the dumped plan `draft`")
-            .stdout,
-        ""
-    );
-}
-
-#[test]
 fn namespaces_are_chosen_and_checked() {
     let scratch = Scratch::new();
     scratch.write(
@@ -246,4 +156,39 @@ fn namespaces_are_chosen_and_checked() {
         .run("compile daytime.yaml --namespace blue --hive 3")
         .exits(2)
         .says("Hive 3 has no namespaces");
+}
+
+#[test]
+fn a_description_stands_once_above_what_it_describes() {
+    let plan = "name: p
+description: the plan
+status: disabled
+pools:
+  a: {description: the pool, fraction: 1, parallelism: 1}
+triggers:
+  t: {description: the trigger, when: X > 1, do: kill}
+mappings:
+  - {description: the people, users: [ann, bob], pool: a}";
+    let scratch = Scratch::new();
+    let described = |arguments: &str| {
+        let sql = scratch.run(arguments).ok();
+        let comments = sql.split("-- the ").skip(1);
+        let heads =
+            comments.map(|rest| rest.split_whitespace().take(3).collect::<Vec<_>>().join(" "));
+        heads.collect::<Vec<_>>().join(", ")
+    };
+    scratch.write("live.yaml", plan).write("p.yaml", plan);
+    assert_eq!(
+        described("compile p.yaml"),
+        "plan CREATE RESOURCE, pool CREATE POOL, trigger CREATE TRIGGER, people CREATE USER"
+    );
+    scratch
+        .edit("p.yaml", "description: the plan", "")
+        .edit("p.yaml", "a: {", "b: {renamed_from: a, ")
+        .edit("p.yaml", "> 1", "> 2")
+        .edit("p.yaml", "pool: a", "unmanaged: true");
+    assert_eq!(
+        described("diff p.yaml --live live.yaml"),
+        "pool ALTER POOL, trigger ALTER TRIGGER, people ALTER USER"
+    );
 }

@@ -1,5 +1,6 @@
 //! Hazards, by the table of what a new plan does to running queries in docs/migrations.md.
 
+use crate::check::ONE_POOL;
 use crate::support::cli::{Scratch, shipped};
 
 /// The hazards of editing daytime, with the file as it was for the live plan.
@@ -28,7 +29,7 @@ fn each_change_to_the_active_plan_has_exactly_its_hazards() {
     let new_trigger = |pool_has: &'static str, becomes: &'static str, rule: &'static str| {
         [(pool_has, becomes), ("\ntriggers:\n", rule)]
     };
-    let cases: [(&[(&str, &str)], &str); 17] = [
+    let cases: [(&[(&str, &str)], &str); 19] = [
         (&[("default_pool:", "parallelism: 50\ndefault_pool:")], ""),
         (&[("policy: fair", "policy: fifo")], ""),
         (&[("parallelism: 4", "parallelism: 5")], ""),
@@ -43,6 +44,8 @@ fn each_change_to_the_active_plan_has_exactly_its_hazards() {
         (&[("default_pool: etl", "default_pool: bi")], "reroutes[etl,bi]"),
         (&[("> 30s", "> 20s")], "kills-queries[bi]"),
         (&[("> 30s", "> 40s")], ""),
+        (&[("0.7", "0.699999"), ("0.3", "0.300001")], "shrinks-pool[bi]"),
+        (&[("[slow_bi]", "[slow_bi, huge_scan]")], ""),
         (&[("move to etl", "kill")], "kills-queries[bi]"),
         (&[("[huge_scan]", "[]")], ""),
         // A running query reports only the counters that one of its pools has watched.
@@ -91,4 +94,48 @@ fn deny_exits_4_and_prints_no_sql() {
     assert_eq!(deny("reroutes,kills-queries").exits(4).says("goes from 4 to 3 slots").stdout, "");
     deny("kills-queries:bi --deny reroutes").exits(0).says("-- HAZARD kills-queries");
     deny("kills").exits(2).says("the hazards are kills-queries");
+}
+
+#[test]
+fn limits_on_unmanaged_queries_kill_but_never_move() {
+    let scratch = Scratch::new();
+    let plan = |limit: &str, action: &str| {
+        format!(
+            "name: p\nstatus: active\n{ONE_POOL}\ntriggers: {{t: {{when: X > {limit}, do: {action}}}, u: {{when: Y > 1, do: kill}}}}\nunmanaged: {{triggers: [t, u]}}"
+        )
+    };
+    let sql = |live: String, wanted: String| {
+        scratch
+            .write("live.yaml", live)
+            .write("p.yaml", wanted)
+            .run("diff p.yaml --live live.yaml")
+            .ok()
+    };
+    assert!(
+        sql(plan("9", "kill"), plan("5", "kill"))
+            .contains("reaches running unmanaged queries at X > 5 and kills them")
+    );
+    assert!(!sql(plan("9", "move to a"), plan("5", "move to a")).contains("HAZARD"));
+    // No unmanaged query has been moved to `a`, so none there reports X.
+    let watched = plan("9", "move to a")
+        .replace("parallelism: 1", "parallelism: 1, triggers: [v]")
+        .replace("u: {", "v: {when: X > 1, do: kill}, u: {");
+    assert!(!sql(plan("9", "move to a"), watched).contains("HAZARD"));
+}
+
+#[test]
+fn a_long_list_of_rerouted_names_is_cut_with_a_count() {
+    let scratch = Scratch::new();
+    scratch.write("live.yaml", format!("name: p\n{ONE_POOL}"));
+    for (users, end) in
+        [("a, b, c, d, e, f", "user `f`"), ("a, b, c, d, e, f, g, h", "user `f`, 2 more")]
+    {
+        scratch
+            .write(
+                "p.yaml",
+                format!("name: p\n{ONE_POOL}\nmappings: [{{users: [{users}], pool: a}}]"),
+            )
+            .run("diff p.yaml --live live.yaml")
+            .says(&format!("{end} (if `p` is active by then)\n"));
+    }
 }

@@ -3,6 +3,7 @@
 mod apply;
 mod capacity;
 mod check;
+mod cleanup;
 mod command_line;
 mod diff;
 mod docs;
@@ -17,8 +18,10 @@ mod layers;
 mod limits;
 mod lints;
 mod minimal;
+mod pool_order;
 mod random_pairs;
 mod rehearse;
+mod reverse;
 mod routing;
 mod schemas;
 mod simulate;

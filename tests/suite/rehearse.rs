@@ -170,3 +170,29 @@ fn a_failure_stops_the_script_unless_told_to_keep_going() {
         .exits(1)
         .says("at the end: daytime (ACTIVE), draft (DISABLED)\n");
 }
+
+#[test]
+fn show_crashes_only_on_a_plan_with_no_pools() {
+    let script =
+        "CREATE RESOURCE PLAN p; SHOW RESOURCE PLAN p; ALTER RESOURCE PLAN p UNSET DEFAULT POOL;
+        DROP POOL p.default;
+        SHOW RESOURCE PLAN p;";
+    Scratch::new()
+        .write("s.sql", script)
+        .run("rehearse s.sql")
+        .exits(1)
+        .says("crashes")
+        .says("s.sql:3:");
+}
+
+#[test]
+fn copies_made_in_one_second_are_numbered() {
+    let script = "CREATE RESOURCE PLAN p;".to_owned()
+        + &"CREATE RESOURCE PLAN q; REPLACE RESOURCE PLAN p WITH q;".repeat(3);
+    Scratch::new()
+        .write("s.sql", script)
+        .run("rehearse s.sql")
+        .exits(0)
+        .says("_00_1 (DISABLED)")
+        .says("_00_2 (DISABLED)");
+}

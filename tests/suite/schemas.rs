@@ -54,7 +54,7 @@ fn the_schema_rejects_wrong_keys_and_values() {
     let verdicts: Vec<bool> = wrong
         .map(|(_, plan)| errors("plan", &serde_yaml::from_str(&plan).unwrap()).is_empty())
         .collect();
-    assert_eq!(verdicts, [false; 7]);
+    assert_eq!(verdicts, [false; 8]);
 }
 
 #[test]

@@ -92,7 +92,50 @@ pub(crate) struct Grouping {
     pub max_bytes: i64,
 }
 
+/// Sizes that cannot all be true.
+pub(crate) struct Contradiction {
+    /// The key of the size that is too large.
+    pub key: &'static str,
+    pub message: String,
+    pub help: &'static str,
+}
+
 impl Cluster {
+    pub(crate) fn contradiction(&self, settings: &Settings) -> Option<Contradiction> {
+        let is_on_disk = settings
+            .get("hive.llap.io.allocator.mmap")
+            .is_some_and(|value| value.eq_ignore_ascii_case("true"));
+        let total = self.node_memory.map(|each| Mib(each.0 * (self.nodes + self.other_nodes)));
+        let nestings = [
+            (
+                "cache",
+                self.cache.filter(|_| !is_on_disk),
+                "a daemon",
+                self.daemon_memory,
+                "for a cache on SSD, put `hive.llap.io.allocator.mmap: true` under `settings`",
+            ),
+            (
+                "daemon_memory",
+                self.daemon_memory,
+                "a node",
+                self.node_memory,
+                "YARN could not start such a daemon",
+            ),
+            (
+                "queue_memory",
+                self.queue_memory,
+                "the cluster",
+                total,
+                "count the nodes with no daemon in `other_nodes`",
+            ),
+        ];
+        nestings.into_iter().find_map(|(key, part, holder, whole, help)| {
+            let (part, whole) = part.zip(whole).filter(|(part, whole)| part.0 > whole.0)?;
+            let message = format!("`{key}` is {part}, and {holder} has only {whole}");
+            Some(Contradiction { key, message, help })
+        })
+    }
+
     /// `settings` are those of the XML files and of the cluster file together.
     pub(crate) fn new(
         file: &ClusterFile,

@@ -1,6 +1,6 @@
 //! `hiveplan apply`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use itertools::Itertools as _;
@@ -92,7 +92,7 @@ impl Apply {
         let folder = self
             .save_to
             .join(format!("{}-{digits:08x}", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ")));
-        save(&folder, &dump, &script)?;
+        let rollback = save(&folder, &dump, &script)?;
         let statements = script.statements()?;
         let preamble =
             script.preamble(&statements).into_iter().map(|(_, statement)| statement).collect();
@@ -100,13 +100,20 @@ impl Apply {
         let mut progress = |index: usize| {
             terminal::say(&format!("[{}/{}] {}", index + 1, statements.len(), statements[index]));
         };
-        match apply::run(&mut server, &script.migration, &script.settings, &mut progress) {
-            Ok(()) => terminal::print(&format!(
-                "Applied {}; the server now matches the plans.\n",
-                count(statements.len(), "statement")
-            )),
-            Err(stopped) => Err(explain(&stopped, &statements, &script, &mut server, &folder)),
+        apply::run(&mut server, &script.migration, &script.settings, &mut progress)
+            .map_err(|stopped| explain(&stopped, &statements, &script, &mut server, &folder))?;
+        if let Some(path) = rollback {
+            let path = path.to_string_lossy();
+            let path = shlex::try_quote(&path).unwrap_or_default();
+            terminal::say(&format!("To undo it: beeline -u <jdbc-url> --force=false -f {path}"));
         }
+        if active_plan(&script.migration.after).is_none() {
+            terminal::note("no plan is active; `status: active` in a plan's file activates it");
+        }
+        terminal::print(&format!(
+            "Applied {}; the server now matches the plans.\n",
+            count(statements.len(), "statement")
+        ))
     }
 
     fn refuse_hazards(&self, migration: &Migration) -> Outcome {
@@ -121,6 +128,17 @@ impl Apply {
             .unique()
             .map(|value| format!("--allow {}", shlex::try_quote(&value).unwrap_or_default()))
             .join(" ");
+        for pattern in self.allow.iter().filter(|pattern| {
+            !migration
+                .hazards()
+                .any(|hazard| hazard.names.iter().any(|name| pattern.matches(hazard.kind, name)))
+        }) {
+            let name = pattern.name.as_ref().map(|name| format!(":{name}")).unwrap_or_default();
+            terminal::note(&format!(
+                "--allow {}{name} matches no hazard of this change",
+                pattern.kind.name()
+            ));
+        }
         let hazards = open.iter().map(|(hazard, _)| hazard).join("\n");
         Err(Stop::Message(
             Code::Refused,
@@ -155,24 +173,34 @@ fn refuse_drift(script: &Script, plans: &[Plan], base: &Dump, request: &Request)
     Err(Stop::Message(Code::Refused, message))
 }
 
-fn save(folder: &std::path::Path, dump: &Dump, script: &Script) -> Outcome {
+/// Returns the rollback script, if there is one.
+fn save(folder: &Path, dump: &Dump, script: &Script) -> Outcome<Option<PathBuf>> {
     files::write(&folder.join(".gitignore"), "*\n")?;
     files::write(&folder.join("dump.tsv"), dump.span.source.text())?;
     files::write(&folder.join("migration.sql"), &report::sql::script(script)?)?;
     match script.reversed() {
         Ok(rollback) => {
-            files::write(&folder.join("rollback.sql"), &report::sql::script(&rollback)?)?;
+            // These files pile up, and one that is run after a later apply would undo the wrong thing.
+            let (path, sql) =
+                (folder.join("rollback.sql"), report::sql::script(&rollback.guarded())?);
+            files::write(
+                &path,
+                &format!(
+                    "-- This undoes migration.sql beside it, and only if nothing has changed since.\n{sql}"
+                ),
+            )?;
             terminal::say(&format!(
                 "Saved dump.tsv, migration.sql and rollback.sql in {}",
                 folder.display()
             ));
+            Ok((!sql.is_empty()).then_some(path))
         }
         Err(problem) => {
             terminal::say(&format!("Saved dump.tsv and migration.sql in {}", folder.display()));
             terminal::warning(&format!("no rollback script: {problem}"));
+            Ok(None)
         }
     }
-    Ok(())
 }
 
 /// Which statement failed, in what state that leaves the cluster, and what to do next.
@@ -181,7 +209,7 @@ fn explain(
     statements: &[String],
     script: &Script,
     server: &mut Remote,
-    folder: &std::path::Path,
+    folder: &Path,
 ) -> Stop {
     let (done, total) = (stopped.done, statements.len());
     let next = statements.get(done).map_or("", String::as_str);

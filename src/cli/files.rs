@@ -139,8 +139,8 @@ pub(super) fn rewrite(path: &Path, text: &str) -> Outcome {
     write(path, &if old.contains(&b'\r') { text.replace('\n', "\r\n") } else { text.to_owned() })
 }
 
-/// Writes all the files and prints their names or, if one exists, writes none.
-pub(super) fn write_new(files: &[(PathBuf, String)], force: bool) -> Outcome {
+/// Writes all the files and prints their names or, if one exists, writes none and gives `advice`.
+pub(super) fn write_new(files: &[(PathBuf, String)], force: bool, advice: &str) -> Outcome {
     let existing = files
         .iter()
         .filter(|(path, _)| !force && path.exists())
@@ -148,7 +148,7 @@ pub(super) fn write_new(files: &[(PathBuf, String)], force: bool) -> Outcome {
         .join(", ");
     if !existing.is_empty() {
         return Err(Stop::usage(format!(
-            "nothing was written, as these files exist: {existing}\nPass --force to overwrite them."
+            "nothing was written, as these files exist: {existing}\n{advice}"
         )));
     }
     files.iter().try_for_each(|(path, text)| {

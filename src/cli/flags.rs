@@ -9,7 +9,7 @@ use crate::pipeline::Request;
 
 #[derive(Args, Clone)]
 pub(super) struct HiveFlag {
-    /// The major version of Hive, 3 or 4 [default: the server's, else the plan's `hive`, else both]
+    /// The major version of Hive, 3 or 4 [default: the server's, else the plan's `hive`, else both, or 4 for a replay]
     #[arg(long, value_name = "N", value_parser = version)]
     pub hive: Option<Version>,
 }

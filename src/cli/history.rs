@@ -10,7 +10,8 @@ use super::exit::{Code, Outcome, Stop};
 use super::plans::Chosen;
 use super::{files, terminal};
 use crate::history::{CACHE_COUNTERS, History, Wanted, read_groups, read_history};
-use crate::hive::stored::SubjectKind;
+use crate::hive::routing::Query;
+use crate::hive::stored::{Subject, SubjectKind};
 use crate::hive::trigger::{Counter, CounterKind};
 use crate::hive::version::Version;
 use crate::plan::Plan;
@@ -26,7 +27,7 @@ pub(super) struct HistoryFlags {
     /// Take a value or a counter from a column with another header (repeatable)
     #[arg(long, value_name = "NAME=HEADER", value_parser = rename)]
     column: Vec<(String, String)>,
-    /// Each user's groups: lines of `user,group,…`, or the output of `hdfs groups`
+    /// Each user's groups: lines of `user,group,…`, or the output of `hdfs groups` or `getent group`
     #[arg(long, value_name = "FILE")]
     groups: Option<PathBuf>,
     /// Go on although a plan routes on something that the history lacks
@@ -124,10 +125,12 @@ impl HistoryFlags {
             };
             let Some(plan) = plans.iter().find(routes_on_it) else { continue };
             if !self.ignore_missing {
-                let source = if kind == SubjectKind::Group {
-                    "--groups FILE".to_owned()
-                } else {
-                    format!("--column {column}=HEADER")
+                let source = match (kind, &groups) {
+                    (SubjectKind::Group, None) => "--groups FILE",
+                    (SubjectKind::Group, Some(_)) => {
+                        "a --groups file whose lines start with its users (this one names none of them)"
+                    }
+                    _ => &format!("--column {column}=HEADER"),
                 };
                 let message = format!(
                     "plan `{}` maps {}s, and the history has none\nGive them with {source}, or go on with --ignore-missing.",
@@ -141,6 +144,7 @@ impl HistoryFlags {
                 kind.word()
             ));
         }
+        notes.extend(plans.iter().filter_map(|plan| nobody_mapped(plan, &history)));
         Ok((history, notes))
     }
 
@@ -161,4 +165,18 @@ impl HistoryFlags {
             )),
         }
     }
+}
+
+fn nobody_mapped(plan: &Plan, history: &History) -> Option<String> {
+    let mappings = plan.lower().mappings;
+    let is_mapped =
+        |kind, name: &String| mappings.contains_key(&Subject { kind, name: name.clone() });
+    let matches = |client: &Query| {
+        is_mapped(SubjectKind::User, &client.user)
+            || client.groups.iter().any(|group| is_mapped(SubjectKind::Group, group))
+            || client.application.iter().any(|name| is_mapped(SubjectKind::Application, name))
+    };
+    (!mappings.is_empty() && !history.clients.iter().any(matches)).then(|| {
+        format!("No query matches a mapping of `{}`. Names must match exactly, in lower case and with no realm.", plan.name.value)
+    })
 }

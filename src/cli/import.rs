@@ -133,7 +133,8 @@ impl Import {
             .into_iter()
             .map(|file| ((folder.join(file.file_name), file.text), file.findings))
             .unzip();
-        files::write_new(&files, self.force)?;
+        let advice = "Pass --update to edit them and keep their comments and tests, or --force to overwrite them.";
+        files::write_new(&files, self.force, advice)?;
         terminal::findings(&findings.concat());
         let invalid = findings.iter().filter(|findings| has_errors(findings)).count();
         if invalid == 0 {

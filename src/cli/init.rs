@@ -60,6 +60,7 @@ impl Init {
         files::write_new(
             &starter.map(|(path, text)| (path_clean::clean(self.folder.join(path)), text)),
             self.force,
+            "Pass --force to overwrite them.",
         )?;
         terminal::say(
             "Next: run `hiveplan check` there, and see ci/README.md for the pipeline's settings.",

@@ -39,7 +39,9 @@ impl Man {
         let mut top = Cli::command().disable_help_subcommand(true);
         top.build();
         let page = |command: &clap::Command| {
-            let (man, mut text) = (clap_mangen::Man::new(command.clone()), Vec::new());
+            let source = concat!("hiveplan ", env!("CARGO_PKG_VERSION"));
+            let (man, mut text) =
+                (clap_mangen::Man::new(command.clone()).source(source), Vec::new());
             man.render(&mut text).map_err(|error| Stop::usage(error.to_string()))?;
             Ok((man.get_filename(), String::from_utf8_lossy(&text).into_owned()))
         };

@@ -58,7 +58,7 @@ impl Tune {
         let result = tune(&stored, &self.goal, &try_plan);
         drop(spinner);
         let (tuned, after) = result.map_err(|unlimited| {
-            let unmet = self.goal.iter().filter(|goal| !goal.is_met(&unlimited));
+            let unmet = self.goal.iter().filter(|goal| !goal.is_met(&unlimited, &unlimited));
             Stop::Message(Code::Invalid, unmet.map(|goal| impossible(goal, &unlimited)).join("\n"))
         })?;
         let change = match pipeline::update(

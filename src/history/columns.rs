@@ -4,11 +4,12 @@ use itertools::Itertools as _;
 
 use crate::hive::counters::is_reported;
 use crate::hive::trigger::Counter;
+use crate::hive::version::Target;
 
 /// `--column`: our name for a value, and the file's header for it.
 pub(crate) type Renames = [(String, String)];
 
-const NAMES: [&str; 12] = [
+const NAMES: [&str; 9] = [
     "query_id",
     "submit_time",
     "run_ms",
@@ -18,14 +19,31 @@ const NAMES: [&str; 12] = [
     "application",
     "requested_pool",
     "fetch_only",
-    "status",
-    "observed_wait_ms",
-    "observed_pool",
 ];
+/// These belong to the layout, but a replay works them out for itself.
+const UNREAD: [&str; 3] = ["status", "observed_wait_ms", "observed_pool"];
+
+/// A counter that no plan watches may be named too, so that one command serves many plans.
+pub(super) fn check_names(renames: &Renames, counters: &[Counter]) -> Result<(), String> {
+    let is_known = |name: &str| {
+        NAMES.contains(&name)
+            || UNREAD.contains(&name)
+            || counters.iter().any(|counter| counter.name == name)
+            || Counter::read(name, Target::Both)
+                .is_ok_and(|counter| counter.name == name && is_reported(&counter))
+    };
+    let Some((name, _)) = renames.iter().find(|(name, _)| !is_known(name)) else { return Ok(()) };
+    let watched = counters.iter().map(|counter| counter.name.as_str());
+    Err(format!(
+        "--column names `{name}`, which is none of {}",
+        NAMES.into_iter().chain(watched).join(", ")
+    ))
+}
 
 #[derive(Debug)]
 pub(super) struct Columns {
     pub headers: Vec<String>,
+    pub id: Option<usize>,
     pub submit: usize,
     pub run: Option<usize>,
     pub compile: Option<usize>,
@@ -68,15 +86,6 @@ impl Columns {
         };
         let mut renamed = Vec::new();
         for (name, header) in renames {
-            if !NAMES.contains(&name.as_str())
-                && name.to_uppercase() != *name
-                && counters.iter().all(|counter| counter.name != *name)
-            {
-                return Err(format!(
-                    "--column names `{name}`, which is no counter in upper case and none of {}",
-                    NAMES.join(", ")
-                ));
-            }
             renamed.push((
                 name.as_str(),
                 position(header)?
@@ -124,6 +133,7 @@ impl Columns {
             found.extend(at.map(|at| (counter.name.clone(), at)));
         }
         Ok(Self {
+            id: find(&["query_id"]).ok().flatten(),
             submit: submit.ok_or_else(|| lacking("submit_time"))?,
             run: if export.is_some() { run } else { Some(run.ok_or_else(|| lacking("run_ms"))?) },
             compile: find(&["compile_ms", "planning_duration"])?,

@@ -33,6 +33,10 @@ pub(super) fn find_header(input: &mut impl BufRead, wanted: &Wanted<'_>) -> Resu
                 reader.records().flatten().next().iter().flatten().map(str::to_owned).collect();
             let width = headers.iter().filter(|header| !header.is_empty()).count();
             match Columns::find(headers, wanted.renames, wanted.counters) {
+                // These formats do not escape a quote inside a value.
+                Ok(columns) if columns.headers[columns.submit].starts_with('\'') => {
+                    return Err("it is in Beeline's old csv or tsv format; export it with --outputformat=tsv2".to_owned());
+                }
                 Ok(columns) => return Ok(Header { columns, separator, line }),
                 Err(cause) if width > likeliest.0 => {
                     likeliest = (width, format!("if line {line} is its header, {cause}"));
@@ -50,6 +54,11 @@ fn next_line(input: &mut impl BufRead) -> std::io::Result<Option<String>> {
         return Ok(None);
     }
     let text = String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned();
+    if text.contains('\0') {
+        return Err(std::io::Error::other(
+            "it is not plain text; unpack it, or save it as CSV in UTF-8",
+        ));
+    }
     if text.contains('\r') {
         return Err(std::io::Error::other(
             "its lines end in a bare carriage return; save it with Unix or Windows line endings",

@@ -2,6 +2,7 @@
 
 mod cells;
 mod columns;
+mod doubts;
 mod groups;
 mod header;
 mod read;

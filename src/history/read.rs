@@ -1,15 +1,15 @@
 //! Reads the rows of a history. One that cannot be read is counted and named, never passed over.
 
 use std::io::{self, BufReader, Read};
+use std::num::NonZeroU32;
 
 use csv::ByteRecord;
 use indexmap::IndexSet;
 
-use super::cells;
-use super::columns::{Columns, Renames};
+use super::columns::{Columns, Renames, check_names};
 use super::header::{Header, find_header};
 use super::row::Row;
-use super::{Groups, History, PastQuery, UNKNOWN};
+use super::{Groups, History, PastQuery, UNKNOWN, cells, doubts};
 use crate::dump::{after_prompts, is_chatter};
 use crate::hive::routing::Query;
 use crate::hive::trigger::Counter;
@@ -17,8 +17,6 @@ use crate::hive::trigger::Counter;
 const MAX_ROWS: usize = 50_000_000;
 const MAX_ROW_BYTES: usize = 16 << 20;
 const MAX_COMPLAINTS: usize = 20;
-/// As epoch seconds these are the years 2001 to 2096. As milliseconds, a few weeks of 1970.
-const SECONDS: std::ops::Range<i64> = 1_000_000_000..4_000_000_000;
 
 pub(crate) struct Wanted<'a> {
     pub renames: &'a Renames,
@@ -29,6 +27,7 @@ pub(crate) struct Wanted<'a> {
 
 /// The error says why the file as a whole cannot be read.
 pub(crate) fn read_history(input: impl Read, wanted: &Wanted<'_>) -> Result<History, String> {
+    check_names(wanted.renames, wanted.counters)?;
     let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
@@ -109,6 +108,8 @@ struct Rows<'a> {
     key: String,
     counters: Vec<Vec<i64>>,
     values: Vec<i64>,
+    /// A hash of each query's id, if the file has them.
+    ids: Vec<Option<NonZeroU32>>,
     /// How many run times are a total that includes the old plan's wait.
     estimated: usize,
 }
@@ -124,11 +125,12 @@ impl<'a> Rows<'a> {
             key: String::new(),
             counters,
             values: Vec::new(),
+            ids: Vec::new(),
             estimated: 0,
         }
     }
 
-    /// An empty line, a border, the header again, or Beeline talking.
+    /// An empty line, a border, the header again, or Beeline or psql talking.
     fn is_no_row(&self, record: &ByteRecord) -> bool {
         let first = String::from_utf8_lossy(record.get(0).unwrap_or_default());
         let submit = record.get(self.columns.submit).unwrap_or_default().trim_ascii();
@@ -136,6 +138,7 @@ impl<'a> Rows<'a> {
             || submit.eq_ignore_ascii_case(self.columns.headers[self.columns.submit].as_bytes())
             || record.len() < self.columns.headers.len()
                 && (first.starts_with("+-")
+                    || first.starts_with('(') && first.trim_end().ends_with(" rows)")
                     || is_chatter(&first)
                     || after_prompts(&first).is_some())
     }
@@ -156,7 +159,7 @@ impl<'a> Rows<'a> {
                 && columns.headers.get(at).is_none_or(String::is_empty)
         };
         if !(record.len().min(width)..record.len().max(width)).all(is_padding) {
-            return Err(format!("it has {} values, and the header has {width}", record.len()));
+            return Err(format!("the header has {width} values, and it has {}", record.len()));
         }
         let row = Row { record, columns };
         let submitted =
@@ -203,49 +206,35 @@ impl<'a> Rows<'a> {
             client: index(client),
             row: index(self.history.queries.len()),
         });
+        self.ids.extend(columns.id.map(|at| row.cell(at).map(doubts::hash)));
         self.estimated += usize::from(is_estimated);
         Ok(())
     }
 
     fn finish(mut self, groups: Option<&Groups>) -> Result<History, String> {
         let history = &mut self.history;
-        if !history.queries.is_empty()
-            && history.queries.iter().all(|query| SECONDS.contains(&query.submitted))
-        {
-            return Err("its times look like epoch seconds; multiply them by 1000".to_owned());
-        }
+        doubts::check_times(&history.queries)?;
         history.queries.sort_unstable_by_key(|query| (query.arrival(), query.row));
         history.clients = self.clients.iter().map(|key| client(key, groups)).collect();
-        let has_any = |has: fn(&Query) -> bool| history.clients.iter().any(has);
-        let known = [
-            ("user", has_any(|client| !client.user.is_empty())),
-            ("groups", groups.is_some() || has_any(|client| !client.groups.is_empty())),
-            ("application", has_any(|client| client.application.is_some())),
-        ];
+        let has_any = |has: &dyn Fn(&Query) -> bool| history.clients.iter().any(has);
+        let is_listed =
+            |client: &Query| groups.is_some_and(|groups| groups.contains_key(&client.user));
         // A column that is there says that nobody had any; only `user` cannot be empty.
-        let is_there = |name: &str| {
-            name != "user" && self.columns.client[if name == "groups" { 1 } else { 2 }].is_some()
-        };
-        history.lacks = known
-            .into_iter()
-            .filter(|(name, is_known)| !is_known && !is_there(name))
-            .map(|(name, _)| name)
-            .collect();
-        let unlisted = history.clients.iter().filter(|client| {
-            client.groups.is_empty()
-                && groups.is_some_and(|groups| !groups.contains_key(&client.user))
-        });
-        let unlisted: std::collections::BTreeSet<&String> =
-            unlisted.map(|client| &client.user).collect();
-        if let Some(first) = unlisted.first() {
-            history.notes.push(format!(
-                "Users that the groups file lacks are in no group: {}, such as `{first}`.",
-                unlisted.len()
-            ));
-        }
-        if self.estimated > 0 {
-            history.notes.push(format!("Queries with no execution time run for their total less planning, which includes any wait they had: {}.", self.estimated));
-        }
+        let [_, groups_column, application_column, _] = self.columns.client;
+        let known = [
+            ("user", has_any(&|client| !client.user.is_empty())),
+            ("groups", groups_column.is_some() || has_any(&is_listed)),
+            ("application", application_column.is_some()),
+        ];
+        history.lacks =
+            known.into_iter().filter(|(_, is_known)| !is_known).map(|(name, _)| name).collect();
+        let notes = [
+            groups.and_then(|groups| doubts::unlisted_users(&history.clients, groups)),
+            doubts::whole_minutes(&history.queries),
+            doubts::repeats(&history.queries, &self.ids),
+            (self.estimated > 0).then(|| format!("Queries with no execution time run for their total less planning, which includes any wait they had: {}.", self.estimated)),
+        ];
+        history.notes = notes.into_iter().flatten().collect();
         let counters =
             self.columns.counters.iter().map(|(name, _)| name.clone()).zip(self.counters);
         history.counters =

@@ -61,6 +61,11 @@ impl Script {
         }
     }
 
+    /// With a guard, if the server has the `sys` tables for one.
+    pub(crate) fn guarded(self) -> Self {
+        Self { is_guarded: !self.gaps.is_from_show, ..self }
+    }
+
     /// The script that undoes this one once it has run.
     pub(crate) fn reversed(&self) -> Result<Self, Problem> {
         let is_lost = |name: &&String| !is_copy(name) && !self.migration.after.contains_key(*name);

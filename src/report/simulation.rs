@@ -4,7 +4,7 @@ use itertools::Itertools as _;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{JSON_VERSION, printable, table};
+use super::{JSON_VERSION, count, printable, table};
 use crate::history::History;
 use crate::hive::shares::percent;
 use crate::simulate::outcome::{Outcome, PoolOutcome, Unmanaged};
@@ -55,6 +55,11 @@ fn whole_duration(ms: i64) -> String {
     duration(ms as f64)
 }
 
+/// A figure of no queries is not 0.
+fn of_any(queries: usize, figure: String) -> String {
+    if queries == 0 { "-".to_owned() } else { figure }
+}
+
 impl Simulation {
     pub(crate) fn new(history: &History, plans: Vec<Outcome>, notes: Vec<String>) -> Self {
         let mut assumptions: Vec<String> = ASSUMPTIONS
@@ -91,7 +96,15 @@ impl Simulation {
         let plans = self
             .plans
             .iter()
-            .map(|plan| format!("{} ({} Tez AMs, Hive {})", plan.name, plan.tez_ams, plan.hive))
+            .map(|plan| {
+                format!(
+                    "{} ({} Tez AM{}, Hive {})",
+                    plan.name,
+                    plan.tez_ams,
+                    if plan.tez_ams == 1 { "" } else { "s" },
+                    plan.hive
+                )
+            })
             .join(" and ");
         format!(
             "{} queries through {plans}. Fetch-only queries, which bypass the pools: {}.",
@@ -159,11 +172,17 @@ impl Simulation {
         ];
         let cells = |pool: &PoolOutcome| {
             let (wait, latency) = (pool.wait_ms, pool.latency_ms);
-            let spread =
-                [wait.p50, wait.p95, wait.max, latency.p50, latency.p95].map(whole_duration);
-            [pool.parallelism.to_string(), pool.queries.to_string(), duration(wait.mean)]
+            let waits = [wait.p50, wait.p95, wait.max].map(whole_duration);
+            let waits = [duration(wait.mean)]
                 .into_iter()
-                .chain(spread)
+                .chain(waits)
+                .map(|cell| of_any(pool.queries, cell));
+            let latencies =
+                [latency.p50, latency.p95].map(|ms| of_any(pool.finished, whole_duration(ms)));
+            [pool.parallelism.to_string(), pool.queries.to_string()]
+                .into_iter()
+                .chain(waits)
+                .chain(latencies)
                 .collect()
         };
         let rows = self.per_pool(&header, cells, (3, |unmanaged| unmanaged.queries));
@@ -179,7 +198,7 @@ impl Simulation {
             "moved",
             "killed: trigger",
             "target full",
-            "share",
+            "share at start",
             "cache hits",
         ];
         let cells = |pool: &PoolOutcome| {
@@ -194,7 +213,7 @@ impl Simulation {
                 .map(|count| count.to_string())
                 .into_iter()
                 .chain([
-                    percent(pool.mean_share),
+                    of_any(pool.queries, percent(pool.mean_share)),
                     pool.cache_hit_ratio.map_or("-".to_owned(), percent),
                 ])
                 .collect()
@@ -271,13 +290,18 @@ impl Simulation {
             vec![
                 goal.to_string(),
                 change(&|plan| plan.pools[&goal.pool].parallelism.to_string()),
-                change(&|plan| duration(goal.measured(plan))),
+                change(&|plan| goal.measured(plan).map_or("-".to_owned(), duration)),
             ]
         });
-        let killed =
-            change(&|plan| plan.pools.values().map(|pool| pool.killed).sum::<usize>().to_string());
+        let kills = |plan: &Outcome| plan.pools.values().map(|pool| pool.killed).sum::<usize>();
+        let killed = change(&|plan| kills(plan).to_string());
+        let caution = if kills(after) > kills(before) {
+            "Mind that this kills more queries: a wait counts towards ELAPSED_TIME, and a move into a full pool kills.\n"
+        } else {
+            ""
+        };
         format!(
-            "{}\nTez AMs: {}. Queries killed: {killed}.\n",
+            "{}\nTez AMs: {}. Queries killed: {killed}.\n{caution}",
             table(&["goal", "slots", "measured"], 0..0, rows),
             change(&|plan| plan.tez_ams.to_string())
         )
@@ -294,9 +318,9 @@ impl Table {
 
 /// Why no parallelism meets a goal. `unlimited` is the outcome with all the slots that its pool could use.
 pub(crate) fn impossible(goal: &Goal, unlimited: &Outcome) -> String {
-    let slots = unlimited.pools[&goal.pool].peak_running;
-    format!(
-        "`{goal}` is impossible on this history: with all the {slots} slots that it could use, it is {}",
-        duration(goal.measured(unlimited))
-    )
+    let slots = count(unlimited.pools[&goal.pool].peak_running, "slot");
+    let result = goal
+        .measured(unlimited)
+        .map_or("every query is killed".to_owned(), |ms| format!("it is {}", duration(ms)));
+    format!("`{goal}` is impossible on this history: with the {slots} that it could use, {result}")
 }

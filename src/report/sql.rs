@@ -10,7 +10,7 @@ Written by hiveplan. Run it as a file, so that it stops at the first error:
   beeline -u <jdbc-url> --force=false -f <this file>
 Pasted at the prompt, it would go on after an error.";
 const GUARD: &str = "\
-These queries stop the script if a row has changed or been added since the dump.
+These queries stop the script if a row differs from the state that it was written for, or is new.
 They cannot see a row that has been deleted.";
 const FOOTER: &str =
     "Beeline exits 0 even if it never connected. The script has run only if this table appears.";

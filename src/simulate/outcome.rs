@@ -36,6 +36,8 @@ pub(crate) struct PoolOutcome {
     pub parallelism: usize,
     /// Routed here.
     pub queries: usize,
+    /// Of those, how many ran to their end, in whichever pool.
+    pub finished: usize,
     /// Killed while here, by any cause.
     pub killed: usize,
     /// Of those, killed because the target of their move was full. KILL triggers killed the others.

@@ -292,6 +292,7 @@ impl<'a> Replay<'a> {
             [outcome.peak_running, outcome.peak_queued] = outcome.timeline.peak();
             let outcome = PoolOutcome {
                 parallelism: pool.slots,
+                finished: latencies.len(),
                 never_started: pool.queue.len(),
                 mean_share: shares / waits.len().max(1) as f64,
                 wait_ms: Spread::of(&mut waits),

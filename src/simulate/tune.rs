@@ -72,24 +72,30 @@ impl fmt::Display for Goal {
 
 #[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
 impl Goal {
-    /// In milliseconds.
-    pub(crate) fn measured(&self, outcome: &Outcome) -> f64 {
+    /// In milliseconds. There is no latency where every query is killed.
+    pub(crate) fn measured(&self, outcome: &Outcome) -> Option<f64> {
         let pool = &outcome.pools[&self.pool];
         let spread = if self.is_latency { pool.latency_ms } else { pool.wait_ms };
-        [
+        let values = [
             spread.mean,
             spread.p50 as f64,
             spread.p90 as f64,
             spread.p95 as f64,
             spread.p99 as f64,
             spread.max as f64,
-        ][self.statistic]
+        ];
+        (!self.is_latency || pool.finished > 0).then_some(values[self.statistic])
     }
 
-    pub(crate) fn is_met(&self, outcome: &Outcome) -> bool {
-        let (measured, limit) = (self.measured(outcome), self.limit_ms as f64);
-        outcome.pools[&self.pool].never_started == 0
-            && (measured < limit || self.or_equal && measured == limit)
+    /// Latency leaves killed queries out, so a queue long enough to get them killed would improve it.
+    /// As many must therefore finish as in `unlimited`, where none waits.
+    pub(crate) fn is_met(&self, outcome: &Outcome, unlimited: &Outcome) -> bool {
+        let (pool, limit) = (&outcome.pools[&self.pool], self.limit_ms as f64);
+        pool.never_started == 0
+            && (!self.is_latency || pool.finished >= unlimited.pools[&self.pool].finished)
+            && self
+                .measured(outcome)
+                .is_some_and(|measured| measured < limit || self.or_equal && measured == limit)
     }
 }
 
@@ -109,8 +115,8 @@ pub(crate) fn tune(
         let total = i32::try_from(tuned.total_parallelism()).unwrap_or(i32::MAX);
         StoredPlan { parallelism: plan.parallelism.map(|limit| limit.max(total)), ..tuned }
     };
-    let meets = |outcome: &Outcome| goals.iter().all(|goal| goal.is_met(outcome));
     let unlimited = replay(&with(&vec![MAX_SLOTS; paths.len()]));
+    let meets = |outcome: &Outcome| goals.iter().all(|goal| goal.is_met(outcome, &unlimited));
     if !meets(&unlimited) {
         return Err(Box::new(unlimited));
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::extends::Bases;
 use super::fields::{Reader, Shape};
 use super::node;
-use crate::capacity::cluster::{Cluster, ClusterFile};
+use crate::capacity::cluster::{Cluster, ClusterFile, Contradiction};
 use crate::capacity::memory::Mib;
 use crate::capacity::settings::{Settings, read_site};
 use crate::diagnostic::{Fault, Finding};
@@ -52,7 +52,13 @@ pub(crate) fn read_cluster(
         settings.extend(site.map_err(|finding| vec![finding])?);
     }
     settings.extend(file.settings.clone());
-    Cluster::new(&file, &settings, target).map_err(|finding| vec![finding])
+    let cluster = Cluster::new(&file, &settings, target).map_err(|finding| vec![finding])?;
+    let Some(Contradiction { key, message, help }) = cluster.contradiction(&settings) else {
+        return Ok(cluster);
+    };
+    let written = Reader { findings: &mut findings }.fields(&root, &CLUSTER, &root.span).get(key);
+    let span = written.map_or(&file.nodes.span, |value| &value.span);
+    Err(vec![Finding::error(Fault::InvalidCluster, span, message).help(help)])
 }
 
 impl Reader<'_> {

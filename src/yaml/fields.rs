@@ -91,11 +91,16 @@ impl Reader<'_> {
                 fields.0.insert(key, value);
                 continue;
             }
-            let meant = shape.meant(&lower);
-            let help = meant.map_or_else(
-                || format!("its keys are {}", shape.keys().join(", ")),
-                |key| format!("write `{key}`"),
-            );
+            let meant = shape.meant(lower.split(':').next().unwrap_or_default());
+            let help = match meant {
+                _ if lower.contains(':') => "put a space after the colon".to_owned(),
+                Some(key) => format!("write `{key}`"),
+                None if lower.starts_with(|first: char| first.is_ascii_digit()) => {
+                    "a comma ends a value here; write numbers with none, and decimals with a dot"
+                        .to_owned()
+                }
+                None => format!("its keys are {}", shape.keys().join(", ")),
+            };
             let message = format!("{} has no key `{}`", shape.what, written.value);
             self.findings
                 .push(Finding::error(Fault::UnknownKey, &written.span, message).help(help));

@@ -184,11 +184,22 @@ fn hazards_need_allowing_and_the_rollback_restores(hive: &Hive) {
         .exits(4)
         .says("--allow kills-queries:etl")
         .says("workload management is off");
-    scratch.run("apply plans --allow kills-queries:bi").exits(4);
+    scratch
+        .run("apply plans --allow kills-queries:bi")
+        .exits(4)
+        .says("kills-queries:bi matches no hazard");
     assert_eq!(hive.state(), before);
-    scratch.run("apply plans --allow kills-queries:etl").ok();
+    let rollback_of_apply = || {
+        let said = scratch.run("apply plans --allow kills-queries:etl").exits(0).stderr;
+        scratch.read(said.split_once("--force=false -f ").unwrap().1.lines().next().unwrap())
+    };
+    let first = rollback_of_apply();
     assert!(hive.state()["daytime"].contains("pool etl 0.3 2 false"));
-    hive.sql(&scratch.bash("cat .hiveplan/*/rollback.sql").ok());
+    scratch.edit("plans/daytime.yaml", "> 30s", "> 40s");
+    let (second, latest) = (rollback_of_apply(), hive.state());
+    hive.attempt(&first).says("ASSERT_TRUE");
+    assert_eq!(hive.state(), latest);
+    hive.sql(&(second + &first));
     assert_eq!(hive.state(), before);
 }
 

@@ -141,3 +141,23 @@ fn what_is_not_known_is_said_and_what_is_broken_is_refused() {
         .exits(1)
         .says("this is not XML");
 }
+
+#[test]
+fn sizes_that_cannot_all_be_true_are_refused() {
+    let scratch = Scratch::new();
+    let capacity = |keys: &str| {
+        scratch
+            .copy("plans")
+            .write("c.yaml", format!("nodes: 4\nexecutors: 8\nnode_memory: 100g\n{keys}"))
+            .run("capacity daytime.yaml --cluster c.yaml")
+    };
+    let cases = [
+        ("daemon_memory: 101g", "a node has only 100g"),
+        ("cache: 91g\ndaemon_memory: 90g", "a daemon has only 90g"),
+        ("queue_memory: 401g", "the cluster has only 400g"),
+    ];
+    for (keys, cause) in cases {
+        capacity(keys).exits(1).says(cause).says("c.yaml:4:");
+    }
+    capacity("cache: 900g\ndaemon_memory: 100g\nqueue_memory: 500g\nother_nodes: 1\nsettings: {hive.llap.io.allocator.mmap: true}").exits(0);
+}

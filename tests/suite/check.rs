@@ -253,3 +253,17 @@ fn only_the_first_hundred_errors_get_a_suggestion() {
         (120, 100)
     );
 }
+
+#[test]
+fn a_slip_inside_braces_is_named() {
+    for (pool, help) in [
+        ("fraction: 1,0, parallelism: 1", "a comma ends a value"),
+        ("fraction: 1, parallelism:8", "a space after the colon"),
+    ] {
+        Scratch::new()
+            .write("p.yaml", format!("name: p\npools: {{a: {{{pool}}}}}"))
+            .run("check p.yaml")
+            .exits(1)
+            .says(help);
+    }
+}

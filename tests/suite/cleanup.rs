@@ -54,6 +54,7 @@ fn a_plan_that_no_statement_can_name_is_left_alone() {
         .run("diff plans --live live.tsv --prune")
         .exits(0)
         .says("is not pruned: no statement can name it");
+    scratch.run("diff plans --live live.tsv").says("is in none of these files");
     declare(&scratch, "p", "renamed_from: it's");
     scratch.run("diff plans --live live.tsv").exits(1).says("error[invalid-name]");
 }

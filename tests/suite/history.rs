@@ -60,6 +60,7 @@ fn a_history_means_the_same_however_it_is_saved() {
             .replace("\nq3", "\nquery_id,submit_time,run_ms,user,SHUFFLE_BYTES\nq3"),
         times(["2026-01-05T09:00:00Z", "2026-01-05T10:00:01.5+01:00", "2026-01-05 09:00:02"]),
         boxed,
+        format!("{CLEAN}(3 rows)\n"),
     ];
     for variant in variants {
         assert_eq!(outcome(&variant, ""), expected, "{variant}");
@@ -99,7 +100,7 @@ fn a_bad_row_is_reported_with_its_line_and_never_dropped_silently() {
         ("2000,t", ",t", "run_ms is empty"),
         ("1767603601500", "05/01/2026 09:00", "ambiguous"),
         ("1767603601500", "1.7676E+12", "in full"),
-        ("tableau_svc,", "tableau_svc,1,2", "it has 6 values"),
+        ("tableau_svc,", "tableau_svc,1,2", "and it has 6"),
     ];
     for (from, to, cause) in cases {
         for ending in ["\n", "\r\n"] {
@@ -133,6 +134,7 @@ fn routing_on_what_the_history_lacks_is_refused_until_it_is_given() {
         "user,groups\nann,sales,finance\n",
         "ann : sales finance\nbob :\n",
         "ann\tsales\nann\tfinance\n",
+        "sales:x:1001:ann\nfinance:x:1002:carl,ann\nempty:x:1003:\n",
     ] {
         scratch.write("groups", groups);
         assert_eq!(
@@ -141,9 +143,46 @@ fn routing_on_what_the_history_lacks_is_refused_until_it_is_given() {
             "{groups}"
         );
     }
+    scratch.write("groups", "finance,ann\n");
+    simulate("--groups groups").exits(1).says("this one names none of them");
     scratch.write("h.csv", "submit_time,run_ms,user,groups,CACHE_HIT_BYTES,CACHE_MISS_BYTES\n0,1,a,x;risk,30,10\n0,1,b,risk,,\n");
     assert_eq!(
         simulate("").exits(0).json()["plans"][0]["pools"]["data.risk"]["cache_hit_ratio"],
         0.75
     );
+}
+
+#[test]
+fn a_file_that_would_be_misread_is_refused_with_the_cause() {
+    let cases: [(&[u8], &str, &str); 5] = [
+        (b"submit_time,run_ms,user\n202601050900,5,ann\n", "", "yyyyMMddHHmm"),
+        (b"submit_time,run_ms,user\n20260105,5,ann\n", "", "yyyyMMdd;"),
+        (b"'submit_time','run_ms','user'\n'1','5','ann'\n", "", "--outputformat=tsv2"),
+        (b"\x1f\x8b\x08\0\r\x01", "", "unpack it"),
+        (CLEAN.as_bytes(), "--column SHUFLE_BYTES=run_ms", "`SHUFLE_BYTES`, which is none of"),
+    ];
+    for (history, flags, cause) in cases {
+        simulate(history, flags).exits(1).says(cause);
+    }
+    simulate(CLEAN, "--column CREATED_FILES=run_ms").exits(0);
+}
+
+#[test]
+fn what_is_doubtful_in_a_history_is_among_the_assumptions() {
+    let cases = [
+        (format!("{CLEAN}q1,1767603600000,4000,ann,10\n"), "each count as a query: 1."),
+        (CLEAN.replace("601500", "600000").replace("602000", "660000"), "whole minute"),
+        (
+            CLEAN.replace("tableau_svc", "tableau_svc@CORP.COM"),
+            "No query matches a mapping of `daytime`",
+        ),
+    ];
+    // Another query, and another DAG of one, at the same moment.
+    let sound =
+        simulate(format!("{CLEAN}q4,1767603600000,4000,ann,10\nq1,1767603600000,7,ann,10\n"), "")
+            .ok();
+    for (history, doubt) in cases {
+        simulate(history, "").exits(0).says(doubt);
+        assert!(!sound.contains(&doubt[..12]), "{sound}");
+    }
 }

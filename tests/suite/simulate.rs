@@ -189,3 +189,22 @@ fn a_tuned_plan_meets_its_goals_and_one_slot_less_does_not() {
         assert!(!is_met());
     }
 }
+
+#[test]
+fn tune_does_not_buy_latency_with_kills() {
+    // A query that waits 10 s for another is killed 5 s into its own run.
+    let scratch =
+        with([4, 1], "{when: ELAPSED_TIME > 15s, do: kill}", &["0,10000,u,,"; 4].join(" "));
+    let tune = |goal: &str| scratch.run(&format!("tune p.yaml --history h.csv --goal 'a: {goal}'"));
+    assert!(!tune("p95 latency < 12s").says("the least parallelism already").ok().contains("Mind"));
+    tune("max wait < 12s").says("4 -> 2").says("killed: 0 -> 2").says("this kills more queries");
+    scratch.edit("p.yaml", "15s", "5s");
+    tune("p95 latency < 12s").exits(1).says("every query is killed");
+    let report = scratch.run("simulate p.yaml --history h.csv").ok();
+    let rows = report
+        .lines()
+        .skip(3)
+        .take(2)
+        .map(|row| row.split_whitespace().collect::<Vec<_>>().join(" "));
+    assert_eq!(rows.collect::<Vec<_>>(), ["a 4 4 0ms 0ms 0ms 0ms - -", "b 1 0 - - - - - -"]);
+}

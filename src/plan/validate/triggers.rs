@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 
 use super::Checker;
-use crate::diagnostic::{Fault, Finding};
+use crate::diagnostic::{Fault, Finding, nearest};
+use crate::hive::counters::{is_reported, known_names};
 use crate::hive::names::MAX_TRIGGER_TEXT;
 use crate::hive::trigger::{Action, Condition, Counter, Unreadable};
 use crate::hive::words::{is_bare, is_reserved};
@@ -78,7 +79,11 @@ impl Checker<'_> {
             .into_iter()
             .find_map(|quote| limit.strip_prefix(quote)?.strip_suffix(quote));
         let amount = units::amount(unquoted.unwrap_or(limit), counter.kind).map_err(|cause| {
-            (format!("`{limit}` is not a limit for {}", counter.name), cause.to_string())
+            let known = if is_reported(&counter) { Vec::new() } else { known_names() };
+            let meant = nearest(&name.to_uppercase(), known.iter().map(String::as_str));
+            let help =
+                meant.map_or_else(|| cause.to_string(), |meant| format!("did you mean {meant}?"));
+            (format!("`{limit}` is not a limit for {}", counter.name), help)
         })?;
         Ok(Condition { counter, limit: amount })
     }

@@ -34,7 +34,7 @@ pub(super) struct Diff {
     #[arg(long, value_name = "HAZARD[:NAME]", value_delimiter = ',')]
     deny: Vec<Pattern>,
     /// Print the migration that leads back to the dumped state, once this one has run
-    #[arg(long, conflicts_with = "guard")]
+    #[arg(long)]
     reverse: bool,
     /// Start the script with queries that stop it if the server has changed since the dump
     #[arg(long)]

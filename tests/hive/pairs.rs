@@ -63,7 +63,8 @@ fn every_pair_of_statuses_migrates_and_reverses(hive: &Hive) {
         let (pairs, folder) = (pairs.collect::<Vec<_>>(), format!("round{round}"));
         set_up(hive, &pairs, &folder);
         let first = hive.state();
-        let reverse = hive.scratch.run(&format!("diff {folder} --live dump.tsv --reverse")).ok();
+        let reverse =
+            hive.scratch.run(&format!("diff {folder} --live dump.tsv --reverse --guard")).ok();
         migrate(hive, &pairs, &folder);
         hive.sql(&reverse);
         assert_eq!(hive.state(), first, "{reverse}");

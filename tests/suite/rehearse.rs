@@ -196,3 +196,22 @@ fn copies_made_in_one_second_are_numbered() {
         .says("_00_1 (DISABLED)")
         .says("_00_2 (DISABLED)");
 }
+
+#[test]
+fn a_name_fails_once_it_is_longer_than_the_metastores_column() {
+    let cases = [
+        ("CREATE RESOURCE PLAN @", 128),
+        ("CREATE TRIGGER p.@ WHEN x > 1 DO KILL", 128),
+        ("CREATE USER MAPPING '@' IN p UNMANAGED", 128),
+        ("ALTER POOL p.default SET PATH = @", 1024),
+    ];
+    let scratch = Scratch::new();
+    for (statement, limit) in cases {
+        let code = |length: usize| {
+            let sql =
+                format!("CREATE RESOURCE PLAN p; {}", statement.replace('@', &"n".repeat(length)));
+            scratch.write("s.sql", sql).run("rehearse s.sql").code
+        };
+        assert_eq!([limit, limit + 1].map(code), [0, 1], "{statement}");
+    }
+}

@@ -70,6 +70,14 @@ fn the_active_plan_gives_way_only_to_a_ready_successor() {
 }
 
 #[test]
+fn a_plan_is_activated_only_after_the_others_have_been_changed() {
+    let scratch = server(&(stored("a", 1, "ENABLE") + &stored("b", 1, "DISABLE")));
+    declare(&scratch, "a", "status: active");
+    declare(&scratch, "b", "");
+    assert_eq!(outline(&scratch, ""), "ALTER b ENABLE; ALTER a ACTIVATE;");
+}
+
+#[test]
 fn a_renamed_plan_takes_over_once() {
     let scratch = server(&stored("day", 1, "ENABLE ACTIVATE"));
     declare(&scratch, "office", "renamed_from: Day");

@@ -89,3 +89,12 @@ fn a_refusal_prints_no_sql() {
         ""
     );
 }
+
+#[test]
+fn a_plan_that_is_declared_and_unchanged_gets_no_note() {
+    let scratch = server(&(stored("p", 2, "ENABLE") + &stored("same", 1, "ENABLE")));
+    declare(&scratch, "p", "");
+    declare(&scratch, "same", "");
+    let said = scratch.run("diff plans --live live.tsv --reverse").exits(0).stderr;
+    assert!(!said.contains("`same`"), "{said}");
+}

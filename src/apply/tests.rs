@@ -107,6 +107,22 @@ fn cut_off_anywhere_the_active_plan_is_whole_and_a_second_run_finishes() {
     }
 }
 
+#[test]
+fn reload_swaps_the_active_plan_and_no_other() {
+    let plans = [plan("name: p\nstatus: active", [1, 1]), plan("name: q", [1, 1])];
+    let settings = Settings {
+        server: SERVER,
+        prune: false,
+        keep_old: None,
+        reload: true,
+        supervised: Some(1),
+    };
+    let live = holding(&plans.each_ref()).into_plans();
+    let steps = migrate(live, &plans.each_ref().map(Goal::declared), &settings).unwrap().steps;
+    // Copy, ENABLE, REPLACE.
+    assert_eq!(steps.iter().map(|step| step.plan.as_str()).collect_vec(), ["p"; 3]);
+}
+
 struct Race {
     catalog: Catalog,
     /// Which run acts next, from the end. Once it is empty, the first run goes on alone.

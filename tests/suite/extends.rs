@@ -107,3 +107,19 @@ fn the_library_finds_bases_among_its_sources() {
     let sql = hiveplan::compile(&sources, &Options::default()).unwrap();
     assert!(sql.contains("CREATE POOL dev.bi") && !sql.contains("PLAN daytime"));
 }
+
+#[test]
+fn a_clash_between_plans_points_at_the_key_or_at_the_extends_that_brings_it() {
+    let scratch = Scratch::new();
+    scratch
+        .write("plans/_base.yaml", "status: active\npools: {a: {fraction: 1, parallelism: 1}}")
+        .write("plans/a.yaml", "name: a\nextends: _base.yaml");
+    for (own, place) in [("", "plans/b.yaml:2:"), ("status: active", "plans/b.yaml:3:")] {
+        scratch
+            .write("plans/b.yaml", format!("name: b\nextends: _base.yaml\n{own}"))
+            .run("compile plans")
+            .exits(1)
+            .says("two-active-plans")
+            .says(place);
+    }
+}

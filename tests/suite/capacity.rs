@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::check::rule_names;
 use crate::schemas::errors;
 use crate::support::cli::{Scratch, shipped};
 
@@ -18,12 +19,7 @@ fn rules(scratch: &Scratch, code: i32) -> Vec<String> {
         .run("capacity daytime.yaml --cluster cluster.yaml --format json")
         .exits(code)
         .json();
-    report["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|finding| finding["rule"].as_str().unwrap().to_owned())
-        .collect()
+    rule_names(&report)
 }
 
 #[test]

@@ -13,14 +13,18 @@ pub(crate) fn cases(file: &str) -> Vec<(String, String)> {
     cases.map(|(title, plan)| (title.to_owned(), format!("{plan}\n"))).collect()
 }
 
-pub(crate) fn rules(scratch: &Scratch, arguments: &str) -> Vec<String> {
-    let report = scratch.run(&format!("check {arguments} --format json")).json();
+pub(crate) fn rule_names(report: &serde_json::Value) -> Vec<String> {
     report["findings"]
         .as_array()
         .unwrap()
         .iter()
         .map(|finding| finding["rule"].as_str().unwrap().to_owned())
         .collect()
+}
+
+pub(crate) fn rules(scratch: &Scratch, arguments: &str) -> Vec<String> {
+    let report = scratch.run(&format!("check {arguments} --format json")).json();
+    rule_names(&report)
 }
 
 fn compiled(plan: &str) -> String {

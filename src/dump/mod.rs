@@ -32,6 +32,8 @@ pub(crate) struct Dump {
     pub span: Span,
     /// `Both` where the dump does not tell.
     pub target: Target,
+    /// The server's answer to `version()`, where the dump has it.
+    pub stated_version: Option<Version>,
     /// The key is `None` where the dump names no namespace: Hive 3, and SHOW.
     pub namespaces: BTreeMap<Option<String>, Plans>,
     pub gaps: Gaps,
@@ -109,6 +111,8 @@ pub(crate) fn read_dump(first: &Source, others: &[Source]) -> Result<Dump, Findi
     let mut dump = Dump {
         span,
         target: Target::Both,
+        stated_version: values(&tables, Kind::Version)
+            .find_map(|version| Version::from_major(version.split('.').next()?)),
         namespaces: BTreeMap::new(),
         gaps: Gaps::default(),
         settings: values(&tables, Kind::Setting).map(setting).collect(),
@@ -125,12 +129,10 @@ pub(crate) fn read_dump(first: &Source, others: &[Source]) -> Result<Dump, Findi
     };
     let by_layout = by_layout.map_err(with_cause)?;
     check_storable(&dump)?;
-    let stated = values(&tables, Kind::Version)
-        .find_map(|version| Version::from_major(version.split('.').next()?));
-    dump.target = match (stated, by_layout) {
+    dump.target = match (dump.stated_version, by_layout) {
         // Vendors' builds of Hive 3 have parts of Hive 4.
         (Some(stated), Some(by_layout)) if stated != by_layout => Target::Both,
-        _ => stated.or(by_layout).into(),
+        (stated, _) => stated.or(by_layout).into(),
     };
     Ok(dump)
 }

@@ -8,8 +8,18 @@ use itertools::Itertools as _;
 
 use crate::hive::names::{UNMANAGED_MAPPING, UNMANAGED_QUERIES};
 use crate::hive::stored::{Status, StoredPlan, active_plan};
+use crate::hive::version::Version;
 use crate::hiveql::literal;
 use crate::migrate::Migration;
+
+/// With this on, Hive 4.0.1 leaves the metastore cursor of a failed query open until a garbage
+/// collection, and its locks stop the next change on Derby. Hive 3 refuses the setting, and a vendor's
+/// Hive 3 may have the tables of Hive 4, so only the server's own word for its version counts.
+pub(super) fn setting(stated_version: Option<Version>) -> Option<(&'static str, String)> {
+    let reason = "Without this, a query below that fails may leave the metastore's rows locked.";
+    (stated_version == Some(Version::Hive4))
+        .then(|| (reason, "SET hive.fetch.task.caching=false".to_owned()))
+}
 
 pub(super) fn queries(migration: &Migration, namespace: Option<&str>) -> Vec<String> {
     let scope = namespace.map(|name| format!(" AND ns = {}", literal(name))).unwrap_or_default();

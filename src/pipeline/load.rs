@@ -61,6 +61,7 @@ pub(crate) fn plans_as_dump(plans: &[Plan], origin: &str) -> Dump {
     Dump {
         span: Source::new(origin, "").span(0..0),
         target: Target::Both,
+        stated_version: None,
         namespaces: BTreeMap::from([(None, stored)]),
         gaps: Gaps::default(),
         settings: BTreeMap::new(),

@@ -20,6 +20,7 @@ pub(crate) struct Script {
     pub namespace: Option<String>,
     /// The value of the `sys` tables' `ns` column, where they have one.
     dumped_namespace: Option<String>,
+    stated_version: Option<Version>,
     is_guarded: bool,
     gaps: Gaps,
     /// There was no dump, so nothing is known of what runs on the server.
@@ -49,7 +50,8 @@ impl Script {
             let reason = "This stops a Beeline that would garble names. If it fails, set JAVA_TOOL_OPTIONS=-Dfile.encoding=UTF-8.";
             (reason, "SELECT assert_true('é' = '\\u00e9') AS reads_utf8".to_owned())
         });
-        namespace.chain(encoding).collect()
+        let for_guards = guard::setting(self.stated_version).filter(|_| self.is_guarded);
+        namespace.chain(encoding).chain(for_guards).collect()
     }
 
     /// Queries that fail if the server is no longer as dumped.
@@ -146,6 +148,7 @@ pub(crate) fn script(
         settings,
         namespace,
         dumped_namespace,
+        stated_version: dump.and_then(|dump| dump.stated_version),
         is_guarded: request.guard,
         gaps: dump.map(|dump| dump.gaps.clone()).unwrap_or_default(),
         is_compiled: dump.is_none(),

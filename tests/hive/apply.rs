@@ -30,6 +30,13 @@ fn active(state: &BTreeMap<String, Facts>) -> &Facts {
     state.values().find(|facts| facts.contains("status ACTIVE")).expect("no plan is active")
 }
 
+/// A lock left behind would stop the next change.
+#[track_caller]
+fn is_stopped_by_its_guard(hive: &Hive, script: &str) {
+    hive.attempt(script).exits(2).says("ASSERT_TRUE");
+    assert_eq!(hive.metastore_locks(), [""; 0]);
+}
+
 /// A Beeline that runs `hook` once, after the `$AT`th statement that changes something, counted over
 /// all its calls. With `$CUT` it runs nothing after that, as if the connection were lost.
 fn write_interrupting_beeline(hive: &Hive, hook: &str) {
@@ -156,7 +163,7 @@ fn a_change_after_the_review_stops_base_and_guard(hive: &Hive) {
         "CREATE GROUP MAPPING 'oncall' IN fix UNMANAGED",
     ];
     start_with_daytime(hive);
-    hive.scratch.write("reviewed.tsv", hive.dump()).edit(
+    hive.scratch.write("reviewed.tsv", hive.scratch.run("dump").ok()).edit(
         "plans/daytime.yaml",
         "parallelism: 20",
         "parallelism: 25",
@@ -166,7 +173,7 @@ fn a_change_after_the_review_stops_base_and_guard(hive: &Hive) {
     for change in by_hand {
         hive.sql(&format!("CREATE RESOURCE PLAN fix LIKE original; {change}; REPLACE RESOURCE PLAN daytime WITH fix;"));
         let plans = hive.sql("SHOW RESOURCE PLANS;");
-        hive.attempt(&guarded).exits(2).says("ASSERT_TRUE");
+        is_stopped_by_its_guard(hive, &guarded);
         hive.scratch.run("apply plans --base reviewed.tsv").exits(4).says("+++ live/daytime");
         assert_eq!(hive.sql("SHOW RESOURCE PLANS;"), plans, "{change}");
     }
@@ -197,7 +204,7 @@ fn hazards_need_allowing_and_the_rollback_restores(hive: &Hive) {
     assert!(hive.state()["daytime"].contains("pool etl 0.3 2 false"));
     scratch.edit("plans/daytime.yaml", "> 30s", "> 40s");
     let (second, latest) = (rollback_of_apply(), hive.state());
-    hive.attempt(&first).says("ASSERT_TRUE");
+    is_stopped_by_its_guard(hive, &first);
     assert_eq!(hive.state(), latest);
     hive.sql(&(second + &first));
     assert_eq!(hive.state(), before);

@@ -109,6 +109,17 @@ impl Hive {
         state::of_dump(&self.dump())
     }
 
+    /// The resource-plan tables on which Derby holds a lock.
+    pub(crate) fn metastore_locks(&self) -> Vec<String> {
+        let listed = self.sql(
+            "CREATE EXTERNAL TABLE IF NOT EXISTS locked (tablename string)
+             STORED BY 'org.apache.hive.storage.jdbc.JdbcStorageHandler'
+             TBLPROPERTIES ('hive.sql.database.type' = 'METASTORE', 'hive.sql.query' = 'SELECT TABLENAME FROM SYSCS_DIAG.LOCK_TABLE');
+             SELECT * FROM locked;",
+        );
+        listed.lines().filter(|table| table.starts_with("WM_")).map(str::to_owned).collect()
+    }
+
     pub(crate) fn clear(&self) {
         let mut sql = Vec::new();
         for line in self.sql("SELECT * FROM sys.wm_resourceplans;").lines().skip(1) {

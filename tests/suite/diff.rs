@@ -120,6 +120,28 @@ fn spelling_is_no_difference() {
     assert_eq!(scratch.bash("hiveplan diff daytime.yaml --live - --check < live.tsv").ok(), "");
 }
 
+/// Hive 3.1.3 answers the setting with "hive configuration hive.fetch.task.caching does not exists".
+#[test]
+fn a_guard_turns_caching_off_only_where_the_server_says_it_is_hive_4() {
+    let scratch = Scratch::new();
+    scratch.write("daytime.yaml", shipped("plans/daytime.yaml"));
+    scratch.edit("daytime.yaml", "parallelism: 4", "parallelism: 5");
+    for (version, tables, flags, is_set) in [
+        ("hive_version\n4.0.1 r3af4517\n", 4, "--guard", true),
+        ("hive_version\n4.0.1 r3af4517\n", 4, "--guard --reverse", true),
+        ("hive_version\n4.0.1 r3af4517\n", 4, "", false),
+        ("hive_version\n3.1.3 r4df4d75\n", 3, "--guard", false),
+        ("hive_version\n3.1.3000\n", 4, "--guard", false),
+        ("", 4, "--guard", false),
+    ] {
+        let tables = shipped(&format!("tests/data/dumps/hive{tables}-sys.tsv"));
+        scratch.write("live.tsv", format!("{version}{tables}"));
+        let sql = scratch.run(&format!("diff daytime.yaml --live live.tsv {flags}")).ok();
+        let opening = sql.split("SELECT assert_true").next().unwrap();
+        assert_eq!(opening.contains("\nSET hive.fetch.task.caching=false;\n"), is_set, "{sql}");
+    }
+}
+
 #[test]
 fn the_formats_of_one_change() {
     let scratch = Scratch::new();

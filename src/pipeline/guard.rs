@@ -12,7 +12,7 @@ use crate::hive::version::Version;
 use crate::hiveql::literal;
 use crate::migrate::Migration;
 
-/// With this on, Hive 4.0.1 leaves the metastore cursor of a failed query open until a garbage
+/// While it caches fetches, Hive 4.0.1 leaves the metastore cursor of a failed query open until a garbage
 /// collection, and its locks stop the next change on Derby. Hive 3 refuses the setting, and a vendor's
 /// Hive 3 may have the tables of Hive 4, so only the server's own word for its version counts.
 pub(super) fn setting(stated_version: Option<Version>) -> Option<(&'static str, String)> {

@@ -6,28 +6,34 @@ use serde_json::Value;
 use crate::support::cli::{Scratch, repository, shipped};
 
 #[path = "../released/ec1afef/caller.rs"]
-mod caller;
+mod first_caller;
+#[path = "../released/b46dbf4/caller.rs"]
+mod second_caller;
 
-const RELEASE: &str = "tests/released/ec1afef";
+const FIRST: &str = "tests/released/ec1afef";
+const SECOND: &str = "tests/released/b46dbf4";
 
 fn released(name: &str) -> String {
-    shipped(&format!("{RELEASE}/{name}"))
+    shipped(&format!("{FIRST}/{name}"))
 }
 
 #[test]
-fn a_program_written_against_the_release_compiles_and_runs() {
-    caller::run().unwrap();
+fn programs_written_against_the_releases_compile_and_run() {
+    first_caller::run().unwrap();
+    second_caller::run(&repository(SECOND).join("files")).unwrap();
 }
 
 #[test]
-fn every_command_and_flag_of_the_release_is_still_there() {
-    for line in released("flags.txt").lines() {
-        let (command, flags) = line.split_once(' ').unwrap();
-        let help = Scratch::new().run(&format!("{command} --help")).ok();
-        assert!(
-            flags.split(' ').all(|flag| help.split_whitespace().any(|word| word == flag)),
-            "{line}\n{help}"
-        );
+fn every_command_and_flag_of_the_releases_is_still_there() {
+    for release in [FIRST, SECOND] {
+        for line in shipped(&format!("{release}/flags.txt")).lines() {
+            let (command, flags) = line.split_once(' ').unwrap();
+            let help = Scratch::new().run(&format!("{command} --help")).ok();
+            assert!(
+                flags.split(' ').all(|flag| help.split_whitespace().any(|word| word == flag)),
+                "{line}\n{help}"
+            );
+        }
     }
 }
 
@@ -46,9 +52,9 @@ fn holds(new: &Value, old: &Value) -> bool {
 }
 
 #[test]
-fn the_files_of_the_release_give_the_same_results() {
+fn the_files_of_the_first_release_give_the_same_results() {
     let scratch = Scratch::new();
-    scratch.copy(&format!("{RELEASE}/files"));
+    scratch.copy(&format!("{FIRST}/files"));
     assert_eq!(scratch.run("compile plans").ok(), released("create.sql"));
     assert_eq!(
         scratch
@@ -66,6 +72,21 @@ fn the_files_of_the_release_give_the_same_results() {
         let old =
             released(&format!("{}.json", command.split(' ').next().unwrap())).parse().unwrap();
         assert!(holds(&scratch.run(&format!("{command} --format json")).json(), &old), "{command}");
+    }
+}
+
+/// One of the commands finishes a drain that the release began.
+#[test]
+fn the_files_of_the_second_release_give_the_same_results() {
+    let scratch = Scratch::new();
+    scratch.copy(&format!("{SECOND}/files"));
+    for line in shipped(&format!("{SECOND}/commands.txt")).lines() {
+        let (file, command) = line.split_once(": ").unwrap();
+        let (old, new) = (shipped(&format!("{SECOND}/{file}")), scratch.bash(command).exits(0));
+        match old.parse() {
+            Ok(old) => assert!(holds(&new.json(), &old), "{command}\n{}", new.stdout),
+            Err(_) => assert_eq!(new.stdout, old, "{command}"),
+        }
     }
 }
 
@@ -133,17 +154,16 @@ fn broken(name: &str, old: &Value, new: &Value) -> Vec<String> {
 #[test]
 fn no_key_of_a_released_schema_is_removed_or_retyped() {
     let mut count = 0;
-    for file in repository(&format!("{RELEASE}/schemas")).read_dir().unwrap() {
-        let file = format!("schemas/{}", file.unwrap().file_name().display());
-        let name = file["schemas/".len()..].split('.').next().unwrap();
-        assert_eq!(
-            broken(name, &released(&file).parse().unwrap(), &shipped(&file).parse().unwrap()),
-            [""; 0],
-            "{file}"
-        );
-        count += 1;
+    for release in [FIRST, SECOND] {
+        for file in repository(&format!("{release}/schemas")).read_dir().unwrap() {
+            let file = format!("schemas/{}", file.unwrap().file_name().display());
+            let name = file["schemas/".len()..].split('.').next().unwrap();
+            let old = shipped(&format!("{release}/{file}")).parse().unwrap();
+            assert_eq!(broken(name, &old, &shipped(&file).parse().unwrap()), [""; 0], "{file}");
+            count += 1;
+        }
     }
-    assert_eq!(count, 11);
+    assert_eq!(count, 11 + 13);
 }
 
 #[test]

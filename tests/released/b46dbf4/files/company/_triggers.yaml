@@ -1,0 +1,2 @@
+triggers:
+  runaway: {when: ELAPSED_TIME > 4h, do: kill}

@@ -1,0 +1,2 @@
+name: workday
+extends: [../_triggers.yaml, ../_teams.yaml]

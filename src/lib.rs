@@ -30,60 +30,40 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod api;
-mod apply;
-#[cfg(feature = "cli")]
-mod beeline;
-mod capacity;
+mod change;
 #[cfg(feature = "cli")]
 mod cli;
-mod diagnostic;
-mod drain;
-mod dump;
-mod error;
-mod factor;
-mod hazard;
-mod history;
+mod connect;
 mod hive;
-mod hiveql;
-mod import;
-mod lint;
+mod jobs;
 #[cfg(feature = "cli")]
 mod lsp;
-mod metrics;
-mod migrate;
-mod options;
 mod plan;
-mod rehearse;
+mod project;
 mod report;
-mod simulate;
-mod source;
-mod status;
-mod suggest;
+mod sizing;
 mod text;
-mod timetable;
-mod workspace;
-mod yaml;
 
 pub use api::{
     Approvals, Report, Server, activate, apply, check, compile, diff, explain, import, rehearse,
     simulate, size, status, suggest,
 };
-pub use apply::ServerError;
-#[cfg(feature = "cli")]
-pub use beeline::Beeline;
+pub use change::drain::Wait;
+pub use change::hazard::{Effect, Hazard, HazardKind, Pattern, UnknownHazard};
+pub use change::migrate::{Script, Stage, Step};
+pub use change::options::Options;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
-pub use diagnostic::{Finding, Severity};
-pub use drain::Wait;
-pub use dump::Dump;
-pub use error::{Error, ErrorKind};
-pub use hazard::{Effect, Hazard, HazardKind, Pattern, UnknownHazard};
+#[cfg(feature = "cli")]
+pub use connect::beeline::Beeline;
+pub use connect::server::ServerError;
+pub use hive::dump::Dump;
 pub use hive::routing::Query;
 pub use hive::stored::{Entity, EntityType, Status};
 pub use hive::version::Version;
-pub use migrate::{Script, Stage, Step};
-pub use options::Options;
+pub use jobs::error::{Error, ErrorKind};
 pub use plan::{Plan, Pool, Trigger};
-pub use source::Source;
-pub use workspace::{Disk, Files, Memory, Rewrite, Scope, Workspace};
+pub use project::workspace::{Disk, Files, Memory, Rewrite, Scope, Workspace};
+pub use text::diagnostic::{Finding, Severity};
+pub use text::source::Source;

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use crate::dump::{Dump, read_dump};
-use crate::error::Error;
-use crate::hazard::Hazard;
-use crate::import::{Choice, Intake, new_files};
-use crate::migrate::{Script, Stage, Step};
-use crate::options::Options;
+use crate::change::hazard::Hazard;
+use crate::change::migrate::{Script, Stage, Step};
+use crate::change::options::Options;
+use crate::hive::dump::{Dump, read_dump};
+use crate::jobs::error::Error;
 use crate::plan::Plan;
-use crate::source::Source;
+use crate::project::import::{Choice, Intake, new_files};
+use crate::text::source::Source;
 
 impl Dump {
     /// Reads Beeline's output, in any of the forms that `--live` takes.

@@ -4,25 +4,25 @@ use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
-use crate::capacity::memory::Mib;
-use crate::capacity::size::{Hardware, Ratios, daemon};
-use crate::diagnostic::Code;
-use crate::error::Error;
-use crate::history::Opener;
-use crate::lint::cluster_findings;
-use crate::metrics::{Metrics, Scrape};
-use crate::migrate::Script;
-use crate::options::Options;
+use crate::change::migrate::Script;
+use crate::change::options::Options;
+use crate::change::status::ClusterStatus;
+use crate::hive::metrics::{Metrics, Scrape};
+use crate::jobs::error::Error;
 use crate::plan::Plan;
+use crate::project::lint::cluster_findings;
+use crate::project::workspace::{Scope, Workspace};
 use crate::report::capacity::CapacityReport;
 use crate::report::outline::Outline;
 use crate::report::simulation::Simulation;
 use crate::report::size::SizeReport;
 use crate::report::{self, findings};
-use crate::simulate::{Reading, Rules, SimulationError, WaitGoal, replay, tune};
-use crate::source::Source;
-use crate::status::ClusterStatus;
-use crate::workspace::{Scope, Workspace};
+use crate::sizing::capacity::memory::Mib;
+use crate::sizing::capacity::size::{Hardware, Ratios, daemon};
+use crate::sizing::history::Opener;
+use crate::sizing::simulate::{Reading, Rules, SimulationError, WaitGoal, replay, tune};
+use crate::text::diagnostic::Code;
+use crate::text::source::Source;
 
 /// What a command prints. It displays as the text, with no colours.
 #[derive(Clone, Debug)]
@@ -140,12 +140,12 @@ pub fn suggest(
         &[],
         &|_| {},
     )?;
-    let wishes = crate::suggest::Wishes {
+    let wishes = crate::sizing::suggest::Wishes {
         name,
         ams: ams.get().into(),
         goals: &goals.map_err(SimulationError::from)?,
     };
-    Ok(crate::suggest::suggest(&history, &wishes)?.source)
+    Ok(crate::sizing::suggest::suggest(&history, &wishes)?.source)
 }
 
 /// The sizes of LLAP daemons, as `hiveplan size` gives them by default. Memory is in MiB, for one node.

@@ -3,15 +3,15 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::apply::{Activation, Patience, Servers, Watch, activation, can_wait};
-use crate::apply::{Gate, Link, ServerError, execute, prepare};
-use crate::dump::Dump;
-use crate::error::Error;
-use crate::hazard::Pattern;
+use crate::change::apply::{Activation, Patience, Servers, Watch, activation, can_wait};
+use crate::change::apply::{Gate, Link, ServerError, execute, prepare};
+use crate::change::hazard::Pattern;
+use crate::change::migrate::Script;
+use crate::change::options::Options;
+use crate::hive::dump::Dump;
+use crate::hive::metrics::{Metrics, NoMetrics, Scrape};
 use crate::hive::stored::Plans;
-use crate::metrics::{Metrics, NoMetrics, Scrape};
-use crate::migrate::Script;
-use crate::options::Options;
+use crate::jobs::error::Error;
 use crate::plan::Plan;
 
 /// A session on a HiveServer2. With the feature `cli`, `Beeline::connect` gives one.
@@ -160,7 +160,7 @@ impl Link for InNamespace<'_, '_> {
 #[cfg(feature = "cli")]
 mod with_beeline {
     use super::{Dump, Server, ServerError};
-    use crate::beeline::{Beeline, Depth, Session, check_arguments};
+    use crate::connect::beeline::{Beeline, Depth, Session, check_arguments};
     use crate::hive::names::check_role;
 
     impl Beeline {

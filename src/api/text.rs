@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use crate::diagnostic::{Finding, has_errors};
-use crate::dump::Dump;
-use crate::error::Error;
-use crate::migrate::Script;
-use crate::options::Options;
-use crate::source::Source;
-use crate::workspace::{Memory, Surroundings, Workspace};
+use crate::change::migrate::Script;
+use crate::change::options::Options;
+use crate::hive::dump::Dump;
+use crate::jobs::error::Error;
+use crate::project::workspace::{Memory, Surroundings, Workspace};
+use crate::text::diagnostic::{Finding, has_errors};
+use crate::text::source::Source;
 
 /// All findings in the plans of one server, one plan to a source.
 ///
@@ -50,7 +50,7 @@ pub fn rehearse(
     options: &Options,
 ) -> Result<String, Error> {
     let dump = dump.map(Dump::parse).transpose()?;
-    let rehearsal = crate::rehearse::rehearse(script, dump.as_ref(), options, false)?;
+    let rehearsal = crate::change::rehearse::rehearse(script, dump.as_ref(), options, false)?;
     if has_errors(&rehearsal.findings) {
         Err(rehearsal.findings.into())
     } else {
@@ -61,7 +61,7 @@ pub fn rehearse(
 fn without_bases(sources: &[Source]) -> Vec<Source> {
     sources
         .iter()
-        .filter(|source| !crate::yaml::is_base(Path::new(source.name())))
+        .filter(|source| !crate::plan::yaml::is_base(Path::new(source.name())))
         .cloned()
         .collect()
 }

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::Finding;
-use crate::dump::Dump;
-use crate::error::Error;
-use crate::import::{self, Choice, Intake};
-use crate::options::Options;
+use crate::change::options::Options;
+use crate::hive::dump::Dump;
+use crate::jobs::error::Error;
 use crate::plan::Plan;
-use crate::source::Source;
-use crate::workspace::{Rewrite, Scope, Selection, Workspace, replace_all};
+use crate::project::import::{self, Choice, Intake};
+use crate::project::workspace::{Rewrite, Scope, Selection, Workspace, replace_all};
+use crate::text::diagnostic::Finding;
+use crate::text::source::Source;
 
 impl Workspace<'_> {
     /// The plan files at `paths`, grouped by the server that they are for, as the commands find them.
@@ -77,7 +77,7 @@ impl Workspace<'_> {
     /// # Errors
     /// If a plan is invalid.
     pub fn factor(&self, scopes: &[Scope]) -> Result<Vec<Rewrite>, Error> {
-        Ok(crate::factor::factor(*self, scopes)?.rewrites)
+        Ok(crate::project::factor::factor(*self, scopes)?.rewrites)
     }
 }
 

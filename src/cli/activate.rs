@@ -8,12 +8,12 @@ use super::flags::{AtFlag, ServerFlags};
 use super::plans::EnvFlag;
 use super::run::RunFlags;
 use super::terminal;
-use crate::apply::{Activation, activation};
-use crate::error::Error;
+use crate::change::apply::{Activation, activation};
+use crate::change::options::Options;
 use crate::hive::names::normalize;
-use crate::options::Options;
+use crate::jobs::error::Error;
+use crate::project::workspace::Scope;
 use crate::text::printable;
-use crate::workspace::Scope;
 
 /// Switch to a plan that is on the server already, on every instance
 #[derive(Args)]

@@ -10,9 +10,9 @@ use super::flags::{AtFlag, CleanupFlags, ServerFlags};
 use super::plans::{PlanSet, read_state};
 use super::run::RunFlags;
 use super::terminal;
-use crate::apply::prepare;
+use crate::change::apply::prepare;
+use crate::change::options::Options;
 use crate::hive::stored::active_plan;
-use crate::options::Options;
 use crate::text::count;
 
 /// Change a server to match these plans, and confirm that it does

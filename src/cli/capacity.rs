@@ -9,9 +9,9 @@ use super::files::WORKSPACE;
 use super::flags::TextOrJson;
 use super::plans::OnePlan;
 use super::terminal;
-use crate::lint::{FATAL_ON_CLUSTER, cluster_findings};
+use crate::project::lint::{FATAL_ON_CLUSTER, cluster_findings};
+use crate::project::workspace::{Chosen, WorkspaceError};
 use crate::report::{self, capacity::CapacityReport};
-use crate::workspace::{Chosen, WorkspaceError};
 
 /// Say whether a plan fits and works on a cluster, and what each pool is guaranteed
 #[derive(Args)]

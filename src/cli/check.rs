@@ -8,10 +8,10 @@ use super::files::WORKSPACE;
 use super::flags::HiveFlag;
 use super::plans::PlanSet;
 use super::terminal;
-use crate::diagnostic::{Finding, Severity};
+use crate::project::workspace::{Checked, Selection, name_of, replace_all};
 use crate::report;
 use crate::text::count;
-use crate::workspace::{Checked, Selection, name_of, replace_all};
+use crate::text::diagnostic::{Finding, Severity};
 
 /// Check plans against Hive's constraints and your policies, and run their tests
 #[derive(Args)]

@@ -7,7 +7,7 @@ use super::files::WORKSPACE;
 use super::flags::ServerFlags;
 use super::plans::PlanSet;
 use super::terminal;
-use crate::migrate::Script;
+use crate::change::migrate::Script;
 
 /// Print the SQL that creates plans on a server that has none of them
 #[derive(Args)]

@@ -6,9 +6,9 @@ use std::time::Duration;
 use clap::Args;
 
 use super::exit::{CliResult, Stop};
-use crate::beeline::{Beeline, Session, check_arguments};
-use crate::options::Options;
-use crate::workspace::Scope;
+use crate::change::options::Options;
+use crate::connect::beeline::{Beeline, Session, check_arguments};
+use crate::project::workspace::Scope;
 
 #[derive(Args)]
 #[command(next_help_heading = "Connection")]

@@ -5,9 +5,9 @@ use std::process::{Command, Stdio};
 
 use itertools::Itertools as _;
 
-use crate::beeline::secrets;
-use crate::diagnostic::MAX_FILE_BYTES;
-use crate::metrics::NoMetrics;
+use crate::connect::beeline::secrets;
+use crate::hive::metrics::NoMetrics;
+use crate::text::diagnostic::MAX_FILE_BYTES;
 
 const TIME_LIMIT_SECONDS: u64 = 20;
 

@@ -10,15 +10,15 @@ use super::files::WORKSPACE;
 use super::flags::{AtFlag, CleanupFlags, ServerFlags};
 use super::plans::{PlanSet, read_state};
 use super::terminal;
-use crate::beeline::Depth;
-use crate::hazard::Pattern;
-use crate::migrate::Script;
-use crate::options::Options;
+use crate::change::hazard::Pattern;
+use crate::change::migrate::Script;
+use crate::change::options::Options;
+use crate::connect::beeline::Depth;
 use crate::plan::project::Project;
+use crate::project::workspace::Scope;
 use crate::report;
 use crate::report::summary::{Reviewed, Revision, summary};
 use crate::report::timetable::moved_switches;
-use crate::workspace::Scope;
 
 /// Print the SQL that turns the live plans into these
 #[derive(Args)]

@@ -5,11 +5,11 @@ use clap::Args;
 use super::connection::Connection;
 use super::exit::CliResult;
 use super::terminal;
-use crate::beeline::Depth;
-use crate::dump::queries;
+use crate::change::options::Options;
+use crate::connect::beeline::Depth;
+use crate::hive::dump::queries;
+use crate::hive::hiveql::{WITHOUT_JOBS, set_role, terminated};
 use crate::hive::names::{is_copy, normalize};
-use crate::hiveql::{WITHOUT_JOBS, set_role, terminated};
-use crate::options::Options;
 
 const HOW_TO_RUN: &str = "-- Run with: beeline -u <jdbc-url> --silent=true --outputformat=tsv2 -f <this file> > dump.tsv\n";
 

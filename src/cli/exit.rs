@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use itertools::Itertools as _;
 
-use crate::beeline::{Failure, Unusable};
-use crate::error::{Error, ErrorKind};
-use crate::hazard::{Hazard, drain_advice};
+use crate::change::hazard::{Hazard, drain_advice};
+use crate::connect::beeline::{Failure, Unusable};
+use crate::jobs::error::{Error, ErrorKind};
 
 pub(super) type CliResult<T = ()> = Result<T, Stop>;
 
@@ -84,7 +84,7 @@ impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         match failure {
             Failure::Unreadable(finding) => finding.into(),
-            other => crate::apply::ServerError::from(other).into(),
+            other => crate::change::apply::ServerError::from(other).into(),
         }
     }
 }

@@ -4,8 +4,8 @@ use clap::Args;
 
 use super::exit::{CliResult, Stop};
 use super::terminal;
-use crate::diagnostic::Code;
 use crate::report::explain;
+use crate::text::diagnostic::Code;
 use crate::text::nearest;
 
 /// Explain an error, a warning or a hazard: what happens on the cluster, and the fix

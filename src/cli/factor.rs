@@ -8,10 +8,10 @@ use super::exit::CliResult;
 use super::files::WORKSPACE;
 use super::plans::PlanSet;
 use super::terminal;
-use crate::factor::{factor, lines};
+use crate::project::factor::{factor, lines};
+use crate::project::workspace::replace_all;
 use crate::report;
 use crate::text::count;
-use crate::workspace::replace_all;
 
 /// Rewrite plan files with bases, defaults and weights in place of repetition
 #[derive(Args)]

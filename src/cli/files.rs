@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::exit::CliResult;
 use super::terminal;
-use crate::workspace::{self, Disk, Files, Workspace};
+use crate::project::workspace::{self, Disk, Files, Workspace};
 
 struct WithStdin;
 

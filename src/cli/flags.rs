@@ -5,10 +5,10 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::exit::{CliResult, Stop};
+use crate::change::options::Options;
 use crate::hive::version::Version;
-use crate::options::Options;
-use crate::timetable::parse;
-use crate::workspace::Scope;
+use crate::plan::timetable::parse;
+use crate::project::workspace::Scope;
 
 #[derive(Args, Clone)]
 pub(super) struct HiveFlag {

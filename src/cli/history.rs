@@ -10,12 +10,12 @@ use itertools::Itertools as _;
 use super::exit::CliResult;
 use super::files::{self, WORKSPACE};
 use super::terminal;
-use crate::diagnostic::Unreadable;
-use crate::history::{History, Opener, WORK_COLUMNS, log_start, read_groups};
-use crate::options::Options;
+use crate::change::options::Options;
 use crate::plan::Plan;
-use crate::simulate::{Reading, Rules, SimulationError};
-use crate::workspace::name_of;
+use crate::project::workspace::name_of;
+use crate::sizing::history::{History, Opener, WORK_COLUMNS, log_start, read_groups};
+use crate::sizing::simulate::{Reading, Rules, SimulationError};
+use crate::text::diagnostic::Unreadable;
 
 #[derive(Args)]
 pub(super) struct HistoryFiles {

@@ -10,15 +10,15 @@ use super::files::{self, WORKSPACE};
 use super::flags::ServerFlags;
 use super::plans::EnvFlag;
 use super::terminal;
-use crate::beeline::Depth;
-use crate::diagnostic::has_errors;
-use crate::import::{self, Choice, Imported, Intake, is_script, is_xml};
-use crate::options::Options;
+use crate::change::options::Options;
+use crate::connect::beeline::Depth;
+use crate::plan::yaml::is_base;
+use crate::project::import::{self, Choice, Imported, Intake, is_script, is_xml};
+use crate::project::workspace::{Scope, WorkspaceError, dump_in, replace_all};
 use crate::report;
-use crate::source::Source;
 use crate::text::count;
-use crate::workspace::{Scope, WorkspaceError, dump_in, replace_all};
-use crate::yaml::is_base;
+use crate::text::diagnostic::has_errors;
+use crate::text::source::Source;
 
 const SCHEMA: &str = "schemas/plan.schema.json";
 

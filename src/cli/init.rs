@@ -8,8 +8,8 @@ use super::exit::CliResult;
 use super::{files, terminal};
 use crate::plan::project::Project;
 use crate::plan::schema;
+use crate::project::workspace::starter;
 use crate::report;
-use crate::workspace::starter;
 
 /// Write a starter repository: plans, schemas, a pre-commit hook and a pipeline
 #[derive(Args)]

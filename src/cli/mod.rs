@@ -86,7 +86,7 @@ enum Command {
 /// Runs the `hiveplan` command on the process's arguments.
 #[must_use]
 pub fn main() -> ExitCode {
-    crate::beeline::interrupt::handle(terminal::interrupted);
+    crate::connect::beeline::interrupt::handle(terminal::interrupted);
     let cli = Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches());
     let result = match cli.unwrap_or_else(|error| error.exit()).command {
         Command::Check(command) => command.run(),

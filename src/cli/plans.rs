@@ -8,9 +8,9 @@ use super::exit::CliResult;
 use super::files::WORKSPACE;
 use super::flags::HiveFlag;
 use super::terminal;
-use crate::dump::Dump;
-use crate::options::Options;
-use crate::workspace::{Chosen, Scope};
+use crate::change::options::Options;
+use crate::hive::dump::Dump;
+use crate::project::workspace::{Chosen, Scope};
 
 #[derive(Args, Clone)]
 pub(super) struct EnvFlag {

@@ -9,9 +9,10 @@ use super::files::WORKSPACE;
 use super::flags::ServerFlags;
 use super::plans::read_state;
 use super::terminal;
-use crate::diagnostic::has_errors;
-use crate::rehearse::rehearse;
-use crate::{report, workspace};
+use crate::change::rehearse::rehearse;
+use crate::project::workspace;
+use crate::report;
+use crate::text::diagnostic::has_errors;
 
 /// Run any SQL script on a model of Hive, to see what it would do
 #[derive(Args)]

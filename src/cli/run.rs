@@ -12,19 +12,19 @@ use super::exit::{CliResult, Stop};
 use super::files::WORKSPACE;
 use super::terminal;
 use super::watch::{MetricsFlags, Watcher};
-use crate::apply::{Blocked, Gate, Patience, Peer, Servers, can_wait, execute};
-use crate::beeline::{Depth, Remote, Session, interrupt};
-use crate::dump::Dump;
-use crate::hazard::Pattern;
+use crate::change::apply::{Blocked, Gate, Patience, Peer, Servers, can_wait, execute};
+use crate::change::hazard::Pattern;
+use crate::change::migrate::Script;
+use crate::change::options::Options;
+use crate::connect::beeline::{Depth, Remote, Session, interrupt};
+use crate::hive::dump::Dump;
 use crate::hive::stored::active_plan;
 use crate::hive::trigger::CounterKind;
-use crate::migrate::Script;
-use crate::options::Options;
 use crate::plan::Plan;
 use crate::plan::units::amount;
+use crate::project::workspace::{Scope, write};
 use crate::report;
 use crate::text::shell_word;
-use crate::workspace::{Scope, write};
 
 #[derive(Args)]
 pub(super) struct RunFlags {

@@ -7,8 +7,8 @@ use super::files::WORKSPACE;
 use super::flags::AtFlag;
 use super::plans::EnvFlag;
 use super::terminal;
-use crate::hazard::{Pattern, of_switches, refused_switches, unwatched_drain};
-use crate::options::Options;
+use crate::change::hazard::{Pattern, of_switches, refused_switches, unwatched_drain};
+use crate::change::options::Options;
 use crate::report::scheduler::{Job, cron, systemd};
 use crate::report::timetable::{json, text};
 

@@ -40,7 +40,7 @@ impl Schema {
         terminal::print(&report::json(&match self.name {
             Name::Plan => schema::plan(),
             Name::Project => of::<crate::plan::project::Project>(),
-            Name::Cluster => of::<crate::capacity::file::ClusterFile>(),
+            Name::Cluster => of::<crate::sizing::capacity::file::ClusterFile>(),
             Name::Size => of::<report::size::SizeReport>(),
             Name::Capacity => of::<report::capacity::CapacityReport>(),
             Name::Simulate => of::<report::simulation::Simulation>(),

@@ -6,8 +6,8 @@ use super::exit::CliResult;
 use super::files::WORKSPACE;
 use super::plans::OnePlan;
 use super::terminal;
+use crate::plan::yaml::{read_plan, write_merged};
 use crate::report::{self, outline::Outline};
-use crate::yaml::{read_plan, write_merged};
 
 /// Show the pool tree, with each pool's share of the cluster
 #[derive(Args)]

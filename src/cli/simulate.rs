@@ -11,10 +11,10 @@ use super::flags::HiveFlag;
 use super::history::{HistoryFlags, progress};
 use super::plans::EnvFlag;
 use super::terminal;
-use crate::options::Options;
+use crate::change::options::Options;
+use crate::project::workspace::is_yaml;
 use crate::report::{self, simulation::Simulation};
-use crate::simulate::{replay, replay_timetable};
-use crate::workspace::is_yaml;
+use crate::sizing::simulate::{replay, replay_timetable};
 
 /// Replay past queries through a plan, or through several side by side
 #[derive(Args)]

@@ -9,10 +9,10 @@ use super::files::WORKSPACE;
 use super::flags::{HiveFlag, TextOrJson};
 use super::plans::EnvFlag;
 use super::terminal;
-use crate::capacity::memory::Mib;
-use crate::capacity::size::{Hardware, Ratios, daemon, most_executors};
 use crate::plan::units::share;
 use crate::report::{self, size::SizeReport};
+use crate::sizing::capacity::memory::Mib;
+use crate::sizing::capacity::size::{Hardware, Ratios, daemon, most_executors};
 use crate::text::shell_word;
 
 /// Size the LLAP daemons, and print the command that launches them

@@ -11,12 +11,12 @@ use super::flags::{AtFlag, ServerFlags, TextOrJson};
 use super::plans::{PlanSet, read_state};
 use super::terminal;
 use super::watch::MetricsFlags;
-use crate::apply::Watch as _;
-use crate::beeline::Depth;
-use crate::migrate::Script;
+use crate::change::apply::Watch as _;
+use crate::change::migrate::Script;
+use crate::change::status::ClusterStatus;
+use crate::connect::beeline::Depth;
+use crate::project::workspace::{Scope, WorkspaceError};
 use crate::report;
-use crate::status::ClusterStatus;
-use crate::workspace::{Scope, WorkspaceError};
 
 /// Show the active plan, and how many queries run and wait in each pool
 #[derive(Args)]

@@ -5,7 +5,7 @@ use clap::Args;
 use super::exit::CliResult;
 use super::history::{HistoryFiles, progress};
 use super::terminal;
-use crate::suggest::{Aim, Wishes, suggest};
+use crate::sizing::suggest::{Aim, Wishes, suggest};
 
 /// Propose a first plan from past queries, with the evidence in its comments
 #[derive(Args)]

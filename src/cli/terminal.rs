@@ -6,8 +6,8 @@ use anstyle::{AnsiColor, Style};
 use itertools::Itertools as _;
 
 use super::exit::{CliResult, Exit, Stop};
-use crate::diagnostic::Finding;
 use crate::report;
+use crate::text::diagnostic::Finding;
 use crate::text::printable;
 
 /// A result, byte for byte.
@@ -70,7 +70,7 @@ pub(super) fn report(stop: &Stop) {
 
 /// Ends the program on Ctrl-C or SIGTERM.
 pub(super) fn interrupted(may_have_changed: bool) {
-    let _no_more_writes = crate::workspace::finish_writing();
+    let _no_more_writes = crate::project::workspace::finish_writing();
     error(if may_have_changed {
         "interrupted twice; `hiveplan diff` tells how far the change has come, and the same apply finishes it"
     } else {

@@ -7,12 +7,12 @@ use super::files::WORKSPACE;
 use super::history::{HistoryFlags, progress};
 use super::plans::OnePlan;
 use super::terminal;
-use crate::import::rewrite;
 use crate::plan::policy::breaches;
+use crate::project::import::rewrite;
 use crate::report::diff;
 use crate::report::simulation::Simulation;
-use crate::simulate::{WaitGoal, tune};
-use crate::source::Source;
+use crate::sizing::simulate::{WaitGoal, tune};
+use crate::text::source::Source;
 
 /// Find the least parallelism that meets waiting goals on a history
 #[derive(Args)]

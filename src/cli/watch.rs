@@ -8,11 +8,11 @@ use clap::Args;
 use super::curl;
 use super::exit::{CliResult, Stop};
 use super::files::WORKSPACE;
-use crate::apply::Watch;
-use crate::beeline::interrupt;
-use crate::metrics::{Metrics, NoMetrics, Scrape};
+use crate::change::apply::Watch;
+use crate::connect::beeline::interrupt;
+use crate::hive::metrics::{Metrics, NoMetrics, Scrape};
 use crate::plan::project::is_url;
-use crate::workspace::Scope;
+use crate::project::workspace::Scope;
 
 #[derive(Args)]
 #[command(next_help_heading = "Metrics")]

@@ -2,7 +2,10 @@
 
 pub(crate) mod counters;
 pub(crate) mod database;
+pub(crate) mod dump;
+pub(crate) mod hiveql;
 pub(crate) mod metastore;
+pub(crate) mod metrics;
 pub(crate) mod names;
 pub(crate) mod routing;
 pub(crate) mod shares;

@@ -12,12 +12,12 @@ use super::cursor::Cursor;
 use super::open_file::OpenFile;
 use super::vocabulary::{PLAN, keys_at, keywords_at};
 use super::wire::range_of;
-use crate::diagnostic::{Class, Code};
 use crate::hive::counters::known_names;
 use crate::hive::names::{leaf, normalize, parent};
 use crate::hive::shares::{percent, shares};
+use crate::plan::yaml::{pool_names, pool_path};
 use crate::report::hover;
-use crate::yaml::{pool_names, pool_path};
+use crate::text::diagnostic::{Class, Code};
 
 /// What a value names.
 #[derive(PartialEq)]

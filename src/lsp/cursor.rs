@@ -1,7 +1,7 @@
 //! Where in a file's keys a place is. It goes by indentation and brackets alone, so half-typed text will do.
 
 use crate::hive::names::normalize;
-use crate::source::{Source, Span};
+use crate::text::source::{Source, Span};
 
 pub(super) struct Cursor {
     /// The keys that lead here, in lower case. A list adds none.

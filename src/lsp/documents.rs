@@ -9,11 +9,13 @@ use lsp_types::{
 };
 
 use super::wire::{path_of, range_of, uri_of};
-use crate::diagnostic::{self, Code, Finding, Severity};
-use crate::options::Options;
+use crate::change::options::Options;
+use crate::project::workspace::{
+    Disk, Overlay, PROJECT_FILE, Scope, Workspace, WorkspaceError, is_plan,
+};
 use crate::report::ci::with_help;
-use crate::source::{Source, Span};
-use crate::workspace::{Disk, Overlay, PROJECT_FILE, Scope, Workspace, WorkspaceError, is_plan};
+use crate::text::diagnostic::{self, Code, Finding, Severity};
+use crate::text::source::{Source, Span};
 
 /// An editor gains nothing from more in one file.
 const MOST_FINDINGS: usize = 500;

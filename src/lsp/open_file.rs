@@ -9,14 +9,14 @@ use serde_json::Value;
 use super::cursor::Cursor;
 use super::documents::Documents;
 use super::vocabulary::{CLUSTER, PLAN, PROJECT};
+use crate::change::options::Options;
 use crate::hive::names::{join, normalize};
-use crate::options::Options;
 use crate::plan::Plan;
 use crate::plan::draft::{Draft, DraftPool, Named};
-use crate::plan::validate::validate;
-use crate::source::{Source, Span};
-use crate::workspace::{Overlay, PROJECT_FILE, Scope, Workspace};
-use crate::yaml::{pool_path, read_plan};
+use crate::plan::yaml::pool_path;
+use crate::plan::{Tests, load_file};
+use crate::project::workspace::{Overlay, PROJECT_FILE, Scope, Workspace};
+use crate::text::source::{Source, Span};
 
 /// Each name, and where it is declared.
 #[derive(Clone, Default)]
@@ -105,17 +105,11 @@ impl<'a> OpenFile<'a> {
             .flat_map(|scope| scope.files().filter(reads_it).map(move |path| (scope, path)))
             .collect_vec();
         for (scope, path) in plans {
-            let mut findings = Vec::new();
-            let Some(draft) = workspace
-                .open(path)
-                .ok()
-                .and_then(|source| read_plan(&source, &|base| workspace.open(base), &mut findings))
-            else {
-                continue;
-            };
+            let Ok(source) = workspace.open(path) else { continue };
+            let target = scope.complete(Options::default()).target(None);
+            let file = load_file(&source, &|base| workspace.open(base), target, Tests::Kept);
+            let (Some(draft), plan) = (file.draft, file.plan) else { continue };
             self.declare(&draft, workspace);
-            let plan =
-                validate(&draft, scope.complete(Options::default()).target(None), &mut findings);
             let place = scope
                 .environment()
                 .filter(|_| scopes.len() > 1)

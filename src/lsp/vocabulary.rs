@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::capacity::file::ClusterFile;
 use crate::plan::project::Project;
 use crate::plan::schema;
+use crate::sizing::capacity::file::ClusterFile;
 
 pub(super) static PLAN: LazyLock<Value> = LazyLock::new(|| schema::plan().to_value());
 pub(super) static PROJECT: LazyLock<Value> = LazyLock::new(|| schema::of::<Project>().to_value());

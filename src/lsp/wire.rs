@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use lsp_types::{Position, Range, Uri};
 use percent_encoding::{percent_decode_str, utf8_percent_encode};
 
-use crate::diagnostic::MAX_FILE_BYTES;
 use crate::report::ci::URI_PATH;
-use crate::source::{Source, Span};
+use crate::text::diagnostic::MAX_FILE_BYTES;
+use crate::text::source::{Source, Span};
 
 const MAX_HEADER_BYTES: u64 = 4096;
 const LENGTH: &str = "content-length:";

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 
 use super::shapes;
 use crate::hive::stored::Status;
-use crate::source::{Span, Spanned};
+use crate::text::source::{Span, Spanned};
 
 pub(crate) type Text = Spanned<String>;
 pub(crate) type Named<T> = Vec<(Text, T)>;

@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 
 use super::Plan;
 use crate::hive::stored::{Mapping, StoredPlan, StoredPool, StoredTrigger};
-use crate::source::Spanned;
+use crate::text::source::Spanned;
 
 impl Plan {
     pub(crate) fn lower(&self) -> StoredPlan {

@@ -2,17 +2,21 @@
 
 pub(crate) mod draft;
 mod endless;
+mod load;
 mod lower;
 pub(crate) mod policy;
 pub(crate) mod project;
 mod routing_tests;
 pub(crate) mod schema;
 pub(crate) mod shapes;
+pub(crate) mod timetable;
 pub(crate) mod units;
 pub(crate) mod validate;
 pub(crate) mod weights;
+pub(crate) mod yaml;
 
 use indexmap::IndexMap;
+pub(crate) use load::{Loaded, Tests, load, load_file, note_inheritance};
 pub(crate) use lower::to_double;
 pub(crate) use routing_tests::failed_tests;
 use rust_decimal::Decimal;
@@ -20,7 +24,7 @@ use rust_decimal::Decimal;
 use crate::hive::stored::{Entity, Policy, Status};
 use crate::hive::trigger::{Action, Condition};
 use crate::hive::version::Version;
-use crate::source::{Span, Spanned};
+use crate::text::source::{Span, Spanned};
 use draft::Notes;
 
 /// A plan that Hive will accept. All names are in lower case, and all references resolve.

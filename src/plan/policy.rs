@@ -10,12 +10,12 @@ use super::draft::Text;
 use super::endless::endless;
 use super::units::readable;
 use super::{Plan, Pool, shapes};
-use crate::diagnostic::{Code, Finding};
 use crate::hive::names::normalize;
 use crate::hive::shares::{percent, shares};
 use crate::hive::trigger::CounterKind;
-use crate::source::{Span, Spanned};
+use crate::text::diagnostic::{Code, Finding};
 use crate::text::nearest;
+use crate::text::source::{Span, Spanned};
 
 /// Weights are rounded, so a share may miss a round figure by this much.
 const ROUNDING: f64 = 5e-6;

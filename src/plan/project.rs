@@ -8,7 +8,7 @@ use super::draft::Text;
 use super::policy::PoolPolicy;
 use super::shapes;
 use crate::hive::version::Version;
-use crate::timetable::Timetable;
+use crate::plan::timetable::Timetable;
 
 /// The clusters that this repository has plans for.
 #[derive(Debug, JsonSchema)]

@@ -2,10 +2,10 @@
 
 use itertools::Itertools as _;
 
-use crate::diagnostic::{Code, Finding};
 use crate::hive::routing::route;
 use crate::hive::stored::StoredPlan;
 use crate::plan::Plan;
+use crate::text::diagnostic::{Code, Finding};
 
 pub(crate) fn failed_tests(plan: &Plan, stored: &StoredPlan) -> Vec<Finding> {
     let failures = plan.tests.iter().filter_map(|test| {

@@ -9,11 +9,11 @@ use serde::Serialize;
 use super::findings::FindingReport;
 use super::outline::Outline;
 use super::{JSON_VERSION, table};
-use crate::capacity::cluster::Cluster;
-use crate::capacity::memory::Mib;
-use crate::diagnostic::Finding;
 use crate::hive::shares::percent;
 use crate::plan::Plan;
+use crate::sizing::capacity::cluster::Cluster;
+use crate::sizing::capacity::memory::Mib;
+use crate::text::diagnostic::Finding;
 use crate::text::printable;
 
 /// The output of `hiveplan capacity --format json`. Null is not known.

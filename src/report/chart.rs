@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use maud::{Markup, html};
 
-use crate::history::EARLIEST_DATE;
-use crate::simulate::results::PoolResults;
+use crate::sizing::history::EARLIEST_DATE;
+use crate::sizing::simulate::results::PoolResults;
 
 const LEFT: f64 = 34.0;
 const RIGHT: f64 = 348.0;

@@ -5,9 +5,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde_json::json;
 
-use crate::diagnostic::{Finding, Severity};
-use crate::source::Span;
+use crate::text::diagnostic::{Finding, Severity};
 use crate::text::printable;
+use crate::text::source::Span;
 
 pub(crate) const URI_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');

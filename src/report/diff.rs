@@ -7,12 +7,12 @@ use serde::Serialize;
 use similar::TextDiff;
 
 use super::JSON_VERSION;
-use crate::hazard::{Hazard, HazardKind};
+use crate::change::hazard::{Hazard, HazardKind};
+use crate::change::migrate::Script;
 use crate::hive::stored::{Status, StoredPlan};
-use crate::migrate::Script;
-use crate::source::Source;
+use crate::plan::yaml::write_plan;
+use crate::text::source::Source;
 use crate::text::{count, printable};
-use crate::yaml::write_plan;
 
 /// With colours. Both sides are written the same way, so only meaning differs.
 pub(crate) fn text(script: &Script) -> String {

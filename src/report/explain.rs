@@ -2,7 +2,7 @@
 
 use itertools::Itertools as _;
 
-use crate::diagnostic::{Class, Code};
+use crate::text::diagnostic::{Class, Code};
 
 pub(crate) fn index() -> String {
     let section = |title: &str, classes: &[Class]| {

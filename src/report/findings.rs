@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::JSON_VERSION;
-use crate::diagnostic::{Code, Finding, Fix, Severity};
-use crate::source::Span;
+use crate::text::diagnostic::{Code, Finding, Fix, Severity};
 use crate::text::printable;
+use crate::text::source::Span;
 
 /// Labels further apart than this get a snippet each, so that a large file is not scanned for each finding.
 const NEAR_LINES: usize = 200;

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools as _;
 
-use crate::hazard::{Effect, Hazard};
+use crate::change::hazard::{Effect, Hazard};
 use crate::text::some_of;
 
 /// Pools whose losses lie within this of each other shrink alike.

@@ -8,7 +8,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::chart::{TimeAxis, chart};
 use super::simulation::{Simulation, TitledTable, whole_duration};
 use super::verdict::{verdict, waits_long};
-use crate::simulate::results::{PlanResults, PoolResults};
+use crate::sizing::simulate::results::{PlanResults, PoolResults};
 use crate::text::count;
 
 const MAX_CHARTED_POOLS: usize = 100;

@@ -13,7 +13,7 @@ use crate::hive::stored::{EntityType, Policy, Status};
 use crate::hive::trigger::Action;
 use crate::plan::Plan;
 use crate::plan::units::readable_condition;
-use crate::source::Spanned;
+use crate::text::source::Spanned;
 
 /// The output of `hiveplan show --format json`.
 #[derive(Serialize, JsonSchema)]

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::JSON_VERSION;
 use super::findings::FindingReport;
+use crate::change::rehearse::{Attempt, Rehearsal};
 use crate::hive::names::DEFAULT_NAMESPACE;
-use crate::rehearse::{Attempt, Rehearsal};
 use crate::text::{count, printable};
 
 pub(crate) fn human(rehearsal: &Rehearsal) -> String {

@@ -2,8 +2,8 @@
 
 use itertools::Itertools as _;
 
+use crate::plan::timetable::Timetable;
 use crate::text::{printable, shell_word};
-use crate::timetable::Timetable;
 
 pub(crate) struct Job<'a> {
     pub environment: &'a str,

@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{JSON_VERSION, table};
-use crate::history::{History, PastQuery, WORK_COLUMNS};
 use crate::hive::shares::percent;
-use crate::simulate::WaitGoal;
-use crate::simulate::results::{PlanResults, PoolResults, Unmanaged};
+use crate::sizing::history::{History, PastQuery, WORK_COLUMNS};
+use crate::sizing::simulate::WaitGoal;
+use crate::sizing::simulate::results::{PlanResults, PoolResults, Unmanaged};
 use crate::text::{duration, printable};
 
 const MAX_USERS: usize = 3;

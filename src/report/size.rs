@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{JSON_VERSION, table};
-use crate::capacity::memory::Mib;
-use crate::capacity::size::{Daemon, Hardware, Ratios, SSD_INDEX, queue_percents};
 use crate::hive::shares::percent;
+use crate::sizing::capacity::memory::Mib;
+use crate::sizing::capacity::size::{Daemon, Hardware, Ratios, SSD_INDEX, queue_percents};
 use crate::text::count;
 
 /// The output of `hiveplan size --format json`. Memory is in MiB, for one daemon.

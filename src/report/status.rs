@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{JSON_VERSION, table};
-use crate::status::ClusterStatus;
+use crate::change::status::ClusterStatus;
 use crate::text::printable;
 
 /// The output of `hiveplan status --format json`.

@@ -10,9 +10,9 @@ use serde::Serialize;
 
 use super::diff::HazardReport;
 use super::{JSON_VERSION, table};
-use crate::hazard::SwitchHazards;
+use crate::change::hazard::SwitchHazards;
+use crate::plan::timetable::Timetable;
 use crate::text::printable;
-use crate::timetable::Timetable;
 
 const DAYS_AHEAD: i32 = 35;
 /// A whole year, with every month end and both clock changes.
@@ -95,7 +95,7 @@ pub(crate) fn text(timetable: &Timetable, at: Timestamp, hazards: &SwitchHazards
     for ((from, to), hazards) in hazards {
         let lines = hazards
             .iter()
-            .filter(|hazard| hazard.kind() != crate::hazard::HazardKind::SwitchesPlan);
+            .filter(|hazard| hazard.kind() != crate::change::hazard::HazardKind::SwitchesPlan);
         let lines = lines.map(|hazard| format!("  {}\n", printable(&hazard.to_string()))).join("");
         let lines = if lines.is_empty() { "  no hazards\n" } else { &lines };
         out += &format!("\nFrom {} to {}:\n{lines}", printable(from), printable(to));

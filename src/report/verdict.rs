@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools as _;
 
 use super::simulation::whole_duration;
-use crate::simulate::results::{PlanResults, PoolResults};
+use crate::sizing::simulate::results::{PlanResults, PoolResults};
 use crate::text::{printable, some_of};
 
 /// A shorter wait is lost in the start of a DAG.

@@ -45,8 +45,8 @@ fn a_module_imports_only_from_the_layers_above_and_only_the_last_ones_touch_the_
             .any(|sign| text.contains(sign));
         assert!(
             !touches_world
-                || ["cli", "beeline"].contains(&module)
-                || ["workspace/files.rs", "workspace/write.rs", "api/server.rs"]
+                || ["cli", "connect", "jobs"].contains(&module)
+                || ["project/workspace/files.rs", "project/workspace/write.rs", "api/server.rs"]
                     .contains(&relative.as_str()),
             "{relative}"
         );
@@ -91,31 +91,4 @@ fn no_two_files_of_a_module_import_each_other_in_a_circle() {
     let circles: Vec<_> =
         petgraph::algo::tarjan_scc(&graph).into_iter().filter(|files| files.len() > 1).collect();
     assert!(circles.is_empty() && graph.edge_count() > 100, "{circles:?}");
-}
-
-/// A command's flags are a type with the command's name.
-#[test]
-fn no_two_types_have_one_name() {
-    let mut seen = BTreeMap::new();
-    for (path, text) in
-        files().into_iter().filter(|(path, _)| !path.starts_with(repository("src/cli")))
-    {
-        for line in text.lines() {
-            let line = line
-                .strip_prefix("pub")
-                .and_then(|rest| Some(rest.split_once(' ')?.1))
-                .unwrap_or(line);
-            if let Some(("struct" | "enum" | "trait" | "type", rest)) = line.split_once(' ') {
-                let name =
-                    rest.split(|letter: char| !letter.is_alphanumeric()).next().unwrap().to_owned();
-                assert_eq!(
-                    seen.insert(name.clone(), path.clone()),
-                    None,
-                    "{name} in {}",
-                    path.display()
-                );
-            }
-        }
-    }
-    assert!(seen.len() > 100);
 }

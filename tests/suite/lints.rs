@@ -57,7 +57,7 @@ fn each_rule_fires_on_its_example_and_not_on_its_fix() {
 
 #[test]
 fn the_reference_is_generated_from_the_pages() {
-    let opening = "# Warnings\n\n<!-- Generated from src/lint/rules/*.md by `UPDATE=1 cargo test`. -->\n\n\
+    let opening = "# Warnings\n\n<!-- Generated from src/project/lint/rules/*.md by `UPDATE=1 cargo test`. -->\n\n\
         `check` warns of what Hive accepts and a DBA regrets. Warnings fail CI only with `--deny warnings`.\n\
         To accept one, put `allow: [name]` on a pool, trigger or mapping that it is about, or on the plan,\n\
         and give the reason in `description`. `hiveplan explain NAME` prints a section of this page.\n";
@@ -77,7 +77,7 @@ fn every_name_that_a_finding_can_have_is_explained() {
     let manuals = shipped("docs/errors.md") + &shipped("docs/hazards.md");
     let mut documented: Vec<String> =
         manuals.lines().filter_map(|line| Some(line.strip_prefix("### ")?.to_owned())).collect();
-    let rules = repository("src/lint/rules")
+    let rules = repository("src/project/lint/rules")
         .read_dir()
         .unwrap()
         .map(|file| file.unwrap().file_name().into_string().unwrap());

@@ -5,15 +5,15 @@ use std::sync::{Condvar, Mutex};
 use itertools::Itertools as _;
 
 use super::{Link, Patience, ServerError, Servers, Watch, execute};
-use crate::dump::Dump;
+use crate::change::migrate::Script;
+use crate::change::options::Options;
+use crate::hive::dump::Dump;
 use crate::hive::metastore::{Metastore, ServerTraits};
 use crate::hive::stored::{Plans, StoredPlan, active_plan};
 use crate::hive::version::Target;
-use crate::migrate::Script;
-use crate::options::Options;
 use crate::plan::Plan;
-use crate::source::Source;
-use crate::workspace::{Memory, Workspace};
+use crate::project::workspace::{Memory, Workspace};
+use crate::text::source::Source;
 
 const SERVER: ServerTraits =
     ServerTraits { target: Target::Both, implicit_pool: true, has_backports: false };
@@ -45,7 +45,7 @@ fn apply(server: &mut impl Link, plan: &Plan, digits: u32) -> bool {
 struct NoWaits;
 
 impl Watch for NoWaits {
-    fn read(&mut self) -> Vec<crate::metrics::Scrape> {
+    fn read(&mut self) -> Vec<crate::hive::metrics::Scrape> {
         unreachable!()
     }
 
@@ -75,7 +75,7 @@ impl<F: FnMut(&mut dyn FnMut(&mut Metastore) -> bool) -> bool> Link for Through<
         done: &mut dyn FnMut(),
     ) -> Result<(), ServerError> {
         statements.iter().try_for_each(|sql| {
-            let statement = crate::hiveql::parse(sql, Target::Both).unwrap();
+            let statement = crate::hive::hiveql::parse(sql, Target::Both).unwrap();
             (self.0)(&mut |metastore| metastore.apply(&statement).is_ok())
                 .then(&mut *done)
                 .ok_or_else(|| ServerError::lost("failed"))

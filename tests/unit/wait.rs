@@ -1,7 +1,7 @@
 //! When a wait ends, on a clock of the test's own.
 
 use super::*;
-use crate::metrics::{Metrics, NoMetrics, PoolLoad};
+use crate::hive::metrics::{Metrics, NoMetrics, PoolLoad};
 
 /// For each second, each instance's metrics.
 struct Scripted<F>(u64, F);

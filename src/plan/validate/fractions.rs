@@ -3,14 +3,14 @@
 use rust_decimal::Decimal;
 
 use super::Checker;
-use crate::diagnostic::{Code, Finding, Fix};
 use crate::hive::names::normalize;
 use crate::hive::validation::{children_sum_holds, root_sum_holds};
 use crate::hive::version::Version;
 use crate::plan::draft::{DraftPool, Named, Text};
 use crate::plan::lower::to_double;
 use crate::plan::weights::{UNIT, divisible, split};
-use crate::source::Spanned;
+use crate::text::diagnostic::{Code, Finding, Fix};
+use crate::text::source::Spanned;
 
 const MAX_WEIGHT: i64 = 1_000_000_000;
 /// Hive adds doubles in no fixed order, so a sum this near a bound passes or fails at random.

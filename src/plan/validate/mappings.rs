@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::Checker;
-use crate::diagnostic::{Code, Finding};
 use crate::hive::routing::Query;
 use crate::hive::stored::{Entity, EntityType};
 use crate::plan::draft::{DraftMapping, DraftTest, Text};
 use crate::plan::{MappingGroup, RoutingTest};
+use crate::text::diagnostic::{Code, Finding};
 
 impl Checker<'_> {
     pub(super) fn mappings(&mut self, drafts: &[DraftMapping]) -> Vec<MappingGroup> {

@@ -14,11 +14,11 @@ pub(crate) use together::{Heading, check_together};
 
 use super::Plan;
 use super::draft::{Draft, Text};
-use crate::diagnostic::{Code, Finding, Fix, has_errors};
 use crate::hive::names::{leaf, normalize};
 use crate::hive::stored::Status;
 use crate::hive::version::{Target, Version};
-use crate::source::{Span, Spanned};
+use crate::text::diagnostic::{Code, Finding, Fix, has_errors};
+use crate::text::source::{Span, Spanned};
 use crate::text::{nearest, only_near};
 
 /// A suggestion scans every name, so a file full of errors gets them only for the first.

@@ -1,13 +1,13 @@
 //! Names must reach the server exactly, and come back in a dump as themselves.
 
 use super::Checker;
-use crate::diagnostic::{Code, Finding, Fix};
 use crate::hive::names::{
     MAX_NAME, UNMANAGED_MAPPING, UNMANAGED_QUERIES, UNUSED_TRIGGERS, is_copy, length, normalize,
 };
 use crate::hive::writable::{Unwritable, identifier_problem, quoted_problem};
 use crate::plan::draft::Text;
-use crate::source::Span;
+use crate::text::diagnostic::{Code, Finding, Fix};
+use crate::text::source::Span;
 
 /// REPLACE adds `_old_`, a time and perhaps `_n` to the name, and fails above 128.
 const MAX_PLAN_NAME: usize = 102;

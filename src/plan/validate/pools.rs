@@ -6,12 +6,12 @@ use indexmap::IndexMap;
 use rust_decimal::Decimal;
 
 use super::Checker;
-use crate::diagnostic::{Code, Finding};
 use crate::hive::names::{MAX_PATH, join, normalize};
 use crate::hive::stored::Policy;
 use crate::plan::Pool;
 use crate::plan::draft::{DraftPool, Named, Text};
-use crate::source::{Span, Spanned};
+use crate::text::diagnostic::{Code, Finding};
+use crate::text::source::{Span, Spanned};
 
 pub(super) fn paths(pools: &Named<DraftPool>, parent: Option<&str>) -> BTreeSet<String> {
     let mut found = BTreeSet::new();

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::diagnostic::{Code, Finding};
 use crate::hive::names::normalize;
 use crate::hive::stored::Status;
 use crate::plan::draft::{Draft, Text};
-use crate::source::Span;
+use crate::text::diagnostic::{Code, Finding};
+use crate::text::source::Span;
 
 /// What a draft says about the plan as a whole. A plan with errors of its own still has one.
 pub(crate) struct Heading {

@@ -3,13 +3,13 @@
 use indexmap::IndexMap;
 
 use super::Checker;
-use crate::diagnostic::{Code, Finding, Fix};
 use crate::hive::counters::{is_reported, known_names, meant_counter};
 use crate::hive::names::MAX_TRIGGER_TEXT;
 use crate::hive::trigger::{Action, BadCondition, Condition, Counter};
 use crate::hive::words::{is_bare, is_reserved};
 use crate::plan::draft::{DraftTrigger, Named, Text};
 use crate::plan::{Trigger, units};
+use crate::text::diagnostic::{Code, Finding, Fix};
 use crate::text::nearest;
 
 impl Checker<'_> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools as _;
 
 use super::places::{Site, Sites, describe};
-use crate::hazard::{Effect, Hazard};
+use crate::change::hazard::{Effect, Hazard};
 use crate::report::markup::{code, sentence};
 use crate::text::some_of;
 

@@ -16,10 +16,10 @@ pub(crate) use revision::Revision;
 
 use super::hazards::share_change;
 use super::timetable::MovedSwitch;
-use crate::hazard::{Hazard, HazardKind};
+use crate::change::hazard::{Hazard, HazardKind};
+use crate::change::migrate::Script;
 use crate::hive::shares::percent;
 use crate::hive::stored::active_plan;
-use crate::migrate::Script;
 use crate::text::{count, some_of};
 
 /// GitHub refuses a comment of more than 65,536 characters. This leaves room for a pipeline's marker.

@@ -7,18 +7,20 @@ use std::time::Duration;
 use itertools::Itertools as _;
 
 use super::{plan, random_pair};
-use crate::apply::{Gate, Link, Patience, Peer, ServerError, Servers, Watch, execute, prepare};
-use crate::dump::Dump;
-use crate::hazard::Effect;
+use crate::change::apply::{
+    Gate, Link, Patience, Peer, ServerError, Servers, Watch, execute, prepare,
+};
+use crate::change::hazard::Effect;
+use crate::change::migrate::Script;
+use crate::change::options::Options;
+use crate::hive::dump::Dump;
 use crate::hive::metastore::{Metastore, ServerTraits};
+use crate::hive::metrics::{Metrics, PoolLoad, Scrape};
 use crate::hive::names::OldCopy;
 use crate::hive::stored::{Plans, StoredPlan, active_plan};
 use crate::hive::version::Target;
-use crate::metrics::{Metrics, PoolLoad, Scrape};
-use crate::migrate::Script;
-use crate::options::Options;
 use crate::plan::Plan;
-use crate::yaml::write_plan;
+use crate::plan::yaml::write_plan;
 
 #[derive(Default)]
 struct Manager {
@@ -86,7 +88,7 @@ impl Link for Instance<'_> {
     ) -> Result<(), ServerError> {
         for sql in statements {
             let world = &mut *self.act()?;
-            world.metastore.apply(&crate::hiveql::parse(sql, Target::Both).unwrap()).unwrap();
+            world.metastore.apply(&crate::hive::hiveql::parse(sql, Target::Both).unwrap()).unwrap();
             let swaps_active = active_plan(world.metastore.plans())
                 .is_some_and(|name| sql.starts_with(&format!("REPLACE RESOURCE PLAN {name} ")));
             if swaps_active || sql.ends_with("ACTIVATE") || sql.ends_with("MANAGEMENT") {
@@ -140,7 +142,7 @@ fn apply(world: &RefCell<World>, base: &Dump, plans: &[Plan], actions: usize) ->
     assert!(kills.into_iter().all(|hazard| matches!(hazard.effect, Effect::LimitTightened { .. })));
     let allow = ["kills-queries", "drops-plan"].map(|kind| kind.parse().unwrap());
     Gate { allow: &allow, base: Some(base), example: None }.check(&script, plans).unwrap();
-    assert!(!matches!(script.rollback(), Err(crate::migrate::Irreversible::Bug(_))));
+    assert!(!matches!(script.rollback(), Err(crate::change::migrate::Irreversible::Bug(_))));
     let (link, watch) = (&mut Instance(world, 0), &mut Instance(world, 0));
     let peers = vec![Peer { name: "second".to_owned(), link: Box::new(Instance(world, 1)) }];
     let mut servers = Servers { link, peers, watch, patience: Patience::default() };

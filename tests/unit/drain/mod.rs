@@ -12,8 +12,8 @@ use crate::hive::stored::{
 };
 use crate::hive::validation::flaws;
 use crate::hive::version::Target;
-use crate::source::Source;
-use crate::workspace::{Memory, Workspace};
+use crate::project::workspace::{Memory, Workspace};
+use crate::text::source::Source;
 
 const USERS: [&str; 4] = ["u0", "u1", "u2", "u3"];
 

@@ -8,7 +8,7 @@ use itertools::Itertools as _;
 use serde_json::Value;
 
 use super::{USERS, interim_plans, random_pair};
-use crate::drain::Interim;
+use crate::change::drain::Interim;
 use crate::hive::stored::StoredPlan;
 
 struct Oracle {

@@ -1,0 +1,153 @@
+//! A migration in stages, with the waits between them that keep it from killing a query.
+
+use super::{Bug, Goal, Migration, Step, Strategy, migrate};
+use crate::change::drain::{Wait, interim_plans};
+use crate::change::hazard::{Effect, Hazard, HazardKind};
+use crate::hive::names::{IDLE_STAGE, OldCopy, stage_plan, stage_plan_of};
+use crate::hive::statement::Statement;
+use crate::hive::stored::{Plans, StoredPlan, active_plan};
+
+/// A part of a drained migration. It leaves a valid plan active.
+#[derive(Clone, Debug)]
+pub struct Stage {
+    pub(crate) migration: Migration,
+    pub(crate) waits: Vec<Wait>,
+}
+
+impl Stage {
+    /// Its statements. There are none if an earlier run has come this far.
+    #[must_use]
+    pub fn steps(&self) -> &[Step] {
+        &self.migration.steps
+    }
+
+    /// What must hold on every HiveServer2 before the next stage starts.
+    #[must_use]
+    pub fn waits(&self) -> &[Wait] {
+        &self.waits
+    }
+
+    /// How many Tez AMs the plan that it leaves active needs.
+    #[must_use]
+    pub fn ams(&self) -> i64 {
+        self.migration.active_after().map_or(0, StoredPlan::total_parallelism)
+    }
+}
+
+/// `direct` is the migration to the same goals with no drain.
+pub(super) fn stages(
+    direct: &Migration,
+    goals: &[Goal<'_>],
+    strategy: &Strategy,
+) -> Result<Vec<Stage>, Bug> {
+    let (outgoing, incoming) = (active_plan(&direct.before), active_plan(&direct.after));
+    let nothing = StoredPlan::default();
+    let is_idle =
+        |name: &str| stage_plan_of(name).is_some_and(|owner| stage_plan(owner, IDLE_STAGE) == name);
+    if outgoing.is_some_and(is_idle) {
+        let mut migration = direct.clone();
+        for step in &mut migration.steps {
+            step.hazards
+                .retain(|hazard| hazard.if_active || hazard.kind() != HazardKind::KillsQueries);
+        }
+        return Ok(vec![Stage { migration, waits: Vec::new() }]);
+    }
+    let interims = direct
+        .active_before()
+        .map(|live| interim_plans(live, direct.active_after().unwrap_or(&nothing)))
+        .unwrap_or_default();
+    let Some(owner) = incoming.or(outgoing).filter(|_| !interims.is_empty()) else {
+        let only = Stage { migration: direct.clone(), waits: Vec::new() };
+        return Ok(Vec::from_iter((!direct.steps.is_empty()).then_some(only)));
+    };
+
+    let mut chain =
+        Chain { dumped: &direct.before, live: direct.before.clone(), stages: Vec::new() };
+    let only_this = Strategy { prune: false, keep_old: None, reload: false, ..strategy.clone() };
+    for interim in interims {
+        // Where another plan takes over, the outgoing one stays as it is, ready for its next turn.
+        let active = active_plan(&chain.live).filter(|&name| {
+            outgoing == incoming
+                || stage_plan_of(name).is_some() && chain.live[name].means_the_same(&interim.plan)
+        });
+        let owner = stage_plan_of(owner).unwrap_or(owner);
+        let mut names = (1..=usize::MAX).map(|number| stage_plan(owner, number));
+        let name =
+            active.map(str::to_owned).or_else(|| names.find(|name| !chain.live.contains_key(name)));
+        chain.add(
+            &[Goal::stored(&name.unwrap_or_default(), &interim.plan)],
+            &only_this,
+            interim.waits,
+        )?;
+    }
+    let steps = chain.stages.iter().flat_map(Stage::steps);
+    let swaps = steps.filter(|step| matches!(step.statement, Statement::Replace { .. })).count();
+    let keep_old = strategy.keep_old.map(|keep| keep.saturating_sub(swaps));
+    chain.add(goals, &Strategy { keep_old, ..strategy.clone() }, Vec::new())?;
+
+    // What holds only during a stage is no hazard of the change, so its last swap gets those of the direct one.
+    let mut steps = chain.stages.iter_mut().flat_map(|stage| &mut stage.migration.steps).rev();
+    let last_swap = steps.find(|step| match &step.statement {
+        Statement::Replace { plan, .. } => plan.as_deref() == incoming,
+        other => matches!(other, Statement::Activate { .. } | Statement::DisableWorkloadManagement),
+    });
+    if let Some(step) = last_swap {
+        step.hazards.extend(direct.hazards().filter(|hazard| is_mild(hazard)).cloned());
+    }
+    Ok(chain.stages)
+}
+
+/// Whether it is about the active plan, and kills nothing.
+fn is_mild(hazard: &Hazard) -> bool {
+    !hazard.if_active && !hazard.kind().needs_allowing()
+}
+
+struct Chain<'a> {
+    dumped: &'a Plans,
+    live: Plans,
+    stages: Vec<Stage>,
+}
+
+impl Chain<'_> {
+    fn add(
+        &mut self,
+        goals: &[Goal<'_>],
+        strategy: &Strategy,
+        waits: Vec<Wait>,
+    ) -> Result<(), Bug> {
+        // Hive names a new `_old_` copy by its own clock, so no statement can name one.
+        let (new_copies, nameable): (Plans, Plans) =
+            self.live.clone().into_iter().partition(|(name, _)| {
+                strategy.keep_old.is_some()
+                    && OldCopy::parse(name).is_some()
+                    && !self.dumped.contains_key(name)
+            });
+        let mut migration = migrate(nameable, goals, strategy)?;
+        migration.before.clone_from(&self.live);
+        migration.after = new_copies.into_iter().chain(migration.after).collect();
+        self.live.clone_from(&migration.after);
+        let waited = self.stages.last().map_or(&[][..], Stage::waits);
+        for step in &mut migration.steps {
+            step.hazards.retain(|hazard| !is_mild(hazard) && !is_averted(hazard, waited));
+        }
+        self.stages.push(Stage { migration, waits });
+        Ok(())
+    }
+}
+
+/// The waits are in the order of their pools.
+fn is_averted(hazard: &Hazard, waits: &[Wait]) -> bool {
+    let runs_at_most = |pool: &String, limit: i32| {
+        let found = waits.binary_search_by(|wait| wait.pool.cmp(pool));
+        found.is_ok_and(|at| waits[at].at_most <= limit)
+    };
+    !hazard.if_active
+        && match &hazard.effect {
+            Effect::PoolRemoved { pool } | Effect::LimitTightened { pool: Some(pool), .. } => {
+                runs_at_most(pool, 0)
+            }
+            Effect::ParallelismLowered { pool, to, .. } => runs_at_most(pool, *to),
+            Effect::ManagementDisabled { pools } => pools.iter().all(|pool| runs_at_most(pool, 0)),
+            _ => false,
+        }
+}

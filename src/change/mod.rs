@@ -1,0 +1,9 @@
+//! From the live plans to the wanted ones: the script, its hazards, and running it.
+
+pub(crate) mod apply;
+pub(crate) mod drain;
+pub(crate) mod hazard;
+pub(crate) mod migrate;
+pub(crate) mod options;
+pub(crate) mod rehearse;
+pub(crate) mod status;

@@ -1,0 +1,148 @@
+//! What is active on a cluster, whether that is what the files say, and how busy each pool is.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools as _;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::change::migrate::Script;
+use crate::hive::metrics::{NoMetrics, Scrape};
+use crate::hive::stored::{Plans, StoredPlan, active_plan, is_same};
+use crate::text::span;
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ClusterStatus {
+    /// Whether the metastore was read. With `--metrics` alone it is not.
+    pub plans_read: bool,
+    /// Null if none is active, or the metastore was not read.
+    pub active_plan: Option<String>,
+    /// Whether the right plan is active, and is as its file has it. Null if no files were compared.
+    pub matches_files: Option<bool>,
+    /// The active plan is a stage of a drain that has not finished.
+    pub draining: bool,
+    pub instances: Vec<InstanceStatus>,
+    pub notes: Vec<String>,
+}
+
+/// One HiveServer2.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Instance")]
+pub(crate) struct InstanceStatus {
+    pub name: String,
+    /// Why it has no metrics.
+    pub error: Option<String>,
+    #[serde(skip)]
+    pub is_watched: bool,
+    /// Whether its pools and their slots are those of the active plan. Null if that is not known.
+    pub has_active_plan: Option<bool>,
+    pub pools: Vec<PoolStatus>,
+}
+
+/// A count is null where it is unknown.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Pool")]
+pub(crate) struct PoolStatus {
+    pub path: String,
+    pub running: Option<i64>,
+    pub queued: Option<i64>,
+    /// As the instance has it, or else as the active plan does.
+    pub parallelism: Option<i64>,
+}
+
+impl ClusterStatus {
+    /// `script` leads from `live` to the files.
+    pub(crate) fn of(live: Option<&Plans>, script: Option<&Script>, readings: &[Scrape]) -> Self {
+        let name = live.and_then(active_plan);
+        let active = live.zip(name).map(|(plans, name)| &plans[name]);
+        let matches_files = script.map(|script| {
+            let migration = &script.migration;
+            script.wrong_active.is_none()
+                && name == active_plan(&migration.after)
+                && is_same(active, migration.active_after())
+        });
+        let is_undeclared = script.zip(name).is_some_and(|(script, name)| !script.declares(name));
+        let mut notes = script.into_iter().flat_map(Script::remarks).cloned().collect_vec();
+        let others = script.iter().flat_map(|script| script.migration.changed_plans());
+        let others = others.filter(|other| Some(*other) != name).map(|other| format!("`{other}`"));
+        let others = others.collect_vec();
+        notes.extend(
+            (!others.is_empty())
+                .then(|| format!("other plans differ from their files: {}", others.join(", "))),
+        );
+        notes.extend(readings.iter().filter_map(|reading| {
+            let age = reading
+                .metrics
+                .as_ref()
+                .ok()
+                .map(|metrics| metrics.age)
+                .filter(|age| age.as_secs() >= 60)?;
+            Some(format!("the counts of {} may be {} old", reading.instance, span(age)))
+        }));
+        Self {
+            plans_read: live.is_some(),
+            active_plan: name.map(str::to_owned),
+            matches_files: matches_files.map(|matches| matches && !is_undeclared),
+            draining: script.is_some_and(|script| script.migration.is_in_drain()),
+            instances: readings
+                .iter()
+                .map(|reading| instance(reading, live.is_some(), active))
+                .collect(),
+            notes,
+        }
+    }
+
+    /// Whether `--check` fails.
+    pub(crate) fn differs(&self) -> bool {
+        self.matches_files == Some(false) || self.instances.iter().any(InstanceStatus::is_in_doubt)
+    }
+
+    /// A message for each instance whose metrics were asked for, and should have been there, but are not.
+    pub(crate) fn unread(&self, readings: &[Scrape]) -> Vec<String> {
+        let has_no_pools = self.plans_read && self.active_plan.is_none();
+        let failures =
+            readings.iter().filter_map(|reading| match reading.metrics.as_ref().err()? {
+                NoMetrics::NotGiven => None,
+                NoMetrics::ManagementOff | NoMetrics::NoPoolMetrics if has_no_pools => None,
+                cause => Some(format!("cannot read the metrics of {}: {cause}", reading.instance)),
+            });
+        failures.collect()
+    }
+}
+
+impl InstanceStatus {
+    /// It runs another plan, or has metrics and lacks those of some pool.
+    fn is_in_doubt(&self) -> bool {
+        self.has_active_plan == Some(false)
+            || self.has_active_plan.is_none() && self.error.is_none()
+    }
+}
+
+fn instance(reading: &Scrape, plans_read: bool, active: Option<&StoredPlan>) -> InstanceStatus {
+    let loads = reading.metrics.as_ref().ok().map(|metrics| &metrics.pools);
+    let planned = |path: &String| Some(i64::from(active?.pools.get(path)?.parallelism));
+    let paths: BTreeSet<&String> = (loads.into_iter().flat_map(|loads| loads.keys()))
+        .chain(active.into_iter().flat_map(|plan| plan.pools.keys()))
+        .collect();
+    let has_other_plan = loads.into_iter().flatten().any(|(path, load)| {
+        planned(path).is_none_or(|slots| load.parallelism.is_some_and(|own| own != slots))
+    });
+    // A pool with no metric may be one that the instance has not loaded, or just left out of the answer.
+    let is_whole = loads.is_some_and(|loads| loads.len() == paths.len());
+    let pools = paths.into_iter().map(|path| {
+        let load = loads.and_then(|loads| loads.get(path)).copied().unwrap_or_default();
+        PoolStatus {
+            path: path.clone(),
+            running: load.running,
+            queued: load.queued,
+            parallelism: load.parallelism.or(planned(path)),
+        }
+    });
+    InstanceStatus {
+        name: reading.instance.clone(),
+        error: reading.metrics.as_ref().err().map(ToString::to_string),
+        is_watched: reading.is_given(),
+        has_active_plan: (plans_read && (has_other_plan || is_whole)).then_some(!has_other_plan),
+        pools: pools.collect(),
+    }
+}

@@ -1,0 +1,137 @@
+//! Asking a server for its plans, in the way that its metastore and its authorizer allow.
+
+use itertools::Itertools as _;
+
+use super::failure::{Failure, Output};
+use super::process::Sign;
+use super::session::Session;
+use crate::hive::dump::{Dump, Landmark, SysFault, landmark, queries, read_dump};
+use crate::hive::hiveql::terminated;
+use crate::hive::names::{OldCopy, working_copy, working_copy_of};
+use crate::hive::stored::Status;
+use crate::hive::writable::is_nameable;
+use crate::text::source::Source;
+
+/// How far to go for the plans that the `sys` tables do not describe whole.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Depth {
+    /// Unused `_old_` copies are left incomplete, as a server may have hundreds.
+    InUse,
+    WithOldCopies,
+    /// As `InUse`. A plan with no pools, on which SHOW crashes, is shown as a copy with a pool.
+    MayCopy,
+}
+
+impl Session {
+    /// Reads the `sys` tables, and asks SHOW for what they lack. With no `sys`, SHOW is all there is.
+    pub(crate) fn dump(&mut self, namespace: Option<&str>, depth: Depth) -> Result<Dump, Failure> {
+        let output = self.ask(queries::from_sys(), false)?;
+        if output.is_whole {
+            return self.complete(&output.results, namespace, depth);
+        }
+        if !output.lacks_sys() {
+            return Err(output.failure());
+        }
+        let home = queries::answer(&output.results, crate::hive::names::NAMESPACE_SETTING);
+        let enter = namespace.filter(|name| home.is_some_and(|home| home != *name));
+        // JSON needs a setting that an authorizer refuses by default. Text cuts long lists of names.
+        let is_guarded =
+            queries::answer(&output.results, queries::AUTHORIZATION_SETTING) == Some("true");
+        let listed = self.show(enter, !is_guarded, &[])?;
+        let names = wanted(&listed, namespace, depth, listed.gaps.unshown.iter());
+        match self.show(enter, !is_guarded, &names) {
+            Err(Failure::Unreadable(_)) if is_guarded => self.show(enter, true, &names),
+            shown => shown,
+        }
+    }
+
+    fn complete(
+        &mut self,
+        text: &str,
+        namespace: Option<&str>,
+        depth: Depth,
+    ) -> Result<Dump, Failure> {
+        let dump = read(text)?;
+        let plans = dump.plans(namespace);
+        let names = wanted(&dump, namespace, depth, dump.incomplete_plans(namespace));
+        let shows = names.into_iter().flat_map(|name| match depth {
+            _ if !plans[name].pools.is_empty() => queries::show(name).into_iter().collect(),
+            Depth::MayCopy => {
+                let copy = working_copy(working_copy_of(name).unwrap_or(name), fastrand::u32(..));
+                queries::show_as_copy(name, &copy)
+            }
+            _ => Vec::new(),
+        });
+        let shows = shows.collect_vec();
+        if shows.is_empty() {
+            return Ok(dump);
+        }
+        let has_namespaces = dump.namespaces.keys().any(Option::is_some);
+        let enter = namespace.filter(|name| has_namespaces && *name != dump.home_namespace());
+        match self.ask(queries::completion(enter, shows), false)?.whole() {
+            Ok(shown) => read(&format!("{text}{shown}")),
+            // The dump says what is in doubt.
+            Err(Failure::NotPermitted { .. }) if dump.gaps.sys_fault == SysFault::Unknown => {
+                Ok(dump)
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// SHOW crashes on a plan with no pools, so Beeline must go on after an error.
+    fn show(
+        &mut self,
+        enter: Option<&str>,
+        as_json: bool,
+        plans: &[&str],
+    ) -> Result<Dump, Failure> {
+        let output = self.ask(queries::from_show(enter, as_json, plans), true)?;
+        match (output.failure(), read(&output.results)) {
+            (Failure::Refused(_) | Failure::EndedEarly(_), Ok(dump)) if !dump.gaps.is_unlisted => {
+                Ok(dump)
+            }
+            (Failure::Refused(_) | Failure::EndedEarly(_), Err(unreadable))
+                if output.is_whole && !plans.is_empty() =>
+            {
+                Err(unreadable)
+            }
+            (failure, _) => Err(failure),
+        }
+    }
+
+    fn ask(&mut self, statements: Vec<String>, force: bool) -> Result<Output, Failure> {
+        let (mut results_left, mut previous) = (statements.len(), None);
+        let mut read = |line: &str| {
+            let found = landmark(line);
+            match (std::mem::replace(&mut previous, found), found) {
+                (Some(Landmark::MarkerHeader), Some(Landmark::End)) => Sign::Last,
+                (_, Some(_)) if results_left > 0 => {
+                    results_left -= 1;
+                    Sign::Progress
+                }
+                _ => Sign::Nothing,
+            }
+        };
+        self.execute(&terminated(statements), force, &mut read)
+    }
+}
+
+/// A plan that no statement can name stays as it is.
+fn wanted<'a>(
+    dump: &Dump,
+    namespace: Option<&str>,
+    depth: Depth,
+    names: impl Iterator<Item = &'a String>,
+) -> Vec<&'a str> {
+    let plans = dump.plans(namespace);
+    let is_unused =
+        |name: &str| OldCopy::parse(name).is_some() && plans[name].status == Status::Disabled;
+    let names = names.map(String::as_str);
+    names
+        .filter(|name| is_nameable(name) && (depth == Depth::WithOldCopies || !is_unused(name)))
+        .collect()
+}
+
+fn read(text: &str) -> Result<Dump, Failure> {
+    read_dump(&Source::new("<Beeline's output>", text), &[]).map_err(Failure::Unreadable)
+}

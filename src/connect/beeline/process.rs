@@ -1,0 +1,286 @@
+//! One running Beeline.
+//!
+//! A JVM takes longer to start than a migration takes to run. So a script ends with `!run` of a named
+//! pipe, where Beeline waits for the next one. A Beeline that cannot reach the pipe, as behind a wrapper
+//! that runs it on another host, ends there, and the next script starts another.
+
+use std::fs::File;
+use std::io::{BufRead as _, BufReader, Read, Write as _};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::time::{Duration, Instant};
+
+use tempfile::NamedTempFile;
+
+use super::arguments::{fixed_arguments, last_init_file};
+use super::failure::{Failure, Output};
+use super::login::add_login;
+use super::{Beeline, interrupt};
+use crate::hive::dump::is_chatter;
+
+/// Under `LC_ALL=C` Beeline garbles names both ways and still exits 0.
+const JAVA_OPTIONS: &str =
+    "-Dfile.encoding=UTF-8 -Dstdout.encoding=UTF-8 -Djline.terminal=jline.UnsupportedTerminal";
+const POLL: Duration = Duration::from_millis(5);
+/// How long output may trail behind Beeline's end, or behind its arrival at the pipe.
+const GRACE: Duration = Duration::from_secs(2);
+
+enum Line {
+    Out(String),
+    Err(String),
+}
+
+/// What a line of stdout means to the caller.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sign {
+    Nothing,
+    /// A statement has ended, so the time-out starts again.
+    Progress,
+    Last,
+}
+
+pub(super) struct Process {
+    child: Child,
+    /// Kills Beeline and all that it has started once its input closes, even if hiveplan is killed.
+    watchdog: Option<Child>,
+    lines: Receiver<Line>,
+    pipe: Option<NamedTempFile<()>>,
+    /// Our end of the pipe, while Beeline waits at the other.
+    waiting: Option<File>,
+    secrets: Vec<String>,
+    timeout: Duration,
+    /// Beeline goes on after an error, so an error may come with a whole answer.
+    force: bool,
+    _scripts: Vec<NamedTempFile>,
+}
+
+impl Process {
+    /// Only a process that `may_continue` waits for another script.
+    pub(super) fn start(
+        beeline: &Beeline,
+        script: &str,
+        force: bool,
+        may_continue: bool,
+    ) -> Result<Self, Failure> {
+        let pipe = may_continue.then(named_pipe).flatten();
+        // With JLine 3, from Hive 4.2, Beeline may hang at the end of a file. `!quit` comes before that.
+        let script = save(&format!("{script}{}!quit\n", continuation(pipe.as_ref())))?;
+        let init = last_init_file(&beeline.arguments, force).as_deref().map(save).transpose()?;
+
+        // The user's `-i` takes every word up to the next option that Beeline knows, which is our `-u`.
+        let mut command = Command::new(&beeline.program);
+        command.args(&beeline.arguments);
+        command.args(init.iter().flat_map(|file| [Path::new("-i"), file.path()]));
+        let secrets = add_login(beeline, &mut command)?;
+        command.args(fixed_arguments(force)).arg("-f").arg(script.path());
+        let users_options = std::env::var("JAVA_TOOL_OPTIONS").unwrap_or_default();
+        command.env("JAVA_TOOL_OPTIONS", format!("{users_options} {JAVA_OPTIONS}").trim_start());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+
+        let scripts: Vec<_> = init.into_iter().chain([script]).collect();
+        let temporary = scripts.iter().map(NamedTempFile::path);
+        let temporary = temporary.chain(pipe.iter().map(NamedTempFile::path)).map(Path::to_owned);
+        let watchdog = watch(&mut command, temporary.collect());
+        let mut child = command
+            .spawn()
+            .map_err(|cause| Failure::Missing { program: beeline.program.clone(), cause })?;
+        let (sender, lines) = mpsc::sync_channel(16);
+        forward(child.stdout.take(), sender.clone(), Line::Out);
+        forward(child.stderr.take(), sender, Line::Err);
+        let timeout = beeline.timeout;
+        Ok(Self {
+            child,
+            watchdog,
+            lines,
+            pipe,
+            waiting: None,
+            secrets,
+            timeout,
+            force,
+            _scripts: scripts,
+        })
+    }
+
+    pub(super) fn is_waiting(&self) -> bool {
+        self.waiting.is_some()
+    }
+
+    /// Whether the script has been handed over.
+    pub(super) fn continue_with(&mut self, script: &str) -> bool {
+        let Some(mut end) = self.waiting.take() else { return false };
+        // Beeline reads a whole script before it runs any of it. Each gets a new pipe, since Beeline
+        // still has the last one open for a moment.
+        self.pipe = named_pipe();
+        end.write_all(format!("{script}{}", continuation(self.pipe.as_ref())).as_bytes()).is_ok()
+    }
+
+    /// Reads until Beeline waits for the next script, or has ended.
+    pub(super) fn collect(
+        &mut self,
+        read: &mut dyn FnMut(&str) -> Sign,
+    ) -> Result<Output, Failure> {
+        let mut output = Output::new(self.secrets.clone());
+        let (mut last_progress, mut has_output) = (Instant::now(), true);
+        let (mut waiting_since, mut ended_at) = (None, None);
+        loop {
+            match self.lines.recv_timeout(POLL) {
+                Ok(Line::Out(line)) if !is_chatter(&line) => {
+                    let sign = read(&line);
+                    if sign != Sign::Nothing {
+                        last_progress = Instant::now();
+                    }
+                    output.is_whole |= sign == Sign::Last;
+                    output.add_result(&line)?;
+                }
+                Ok(Line::Out(_)) | Err(RecvTimeoutError::Timeout) => {}
+                Ok(Line::Err(line)) => output.add_remark(line),
+                Err(RecvTimeoutError::Disconnected) => {
+                    has_output = false;
+                    std::thread::sleep(POLL);
+                }
+            }
+            if interrupt::is_pending() {
+                return Err(Failure::Interrupted);
+            }
+            if self.waiting.is_none() {
+                self.waiting = self.pipe.as_ref().and_then(|pipe| open_if_read(pipe.path()));
+                waiting_since = self.waiting.as_ref().map(|_| Instant::now());
+            }
+            if self.waiting.is_some() && output.is_whole {
+                return Ok(output);
+            }
+            // A wrapper may hold the output back until Beeline ends. An empty script ends it.
+            if waiting_since.is_some_and(|since| since.elapsed() > GRACE) {
+                (self.waiting, self.pipe) = (None, None);
+            }
+            // A child that a wrapper leaves behind keeps the output open.
+            if ended_at.is_none() && !matches!(self.child.try_wait(), Ok(None)) {
+                ended_at = Some(Instant::now());
+            }
+            // Errors come on the other stream, and may trail the last result.
+            let has_all = output.is_whole && !self.force;
+            match ended_at {
+                Some(at) if has_all || !has_output || at.elapsed() > GRACE => {
+                    self.waiting = None;
+                    return Ok(output);
+                }
+                None if last_progress.elapsed() > self.timeout => {
+                    return Err(Failure::TimedOut(self.timeout.as_secs()));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn ends_soon(&mut self) -> bool {
+        let since = Instant::now();
+        while matches!(self.child.try_wait(), Ok(None)) {
+            if since.elapsed() > GRACE {
+                return false;
+            }
+            self.lines.try_iter().take(100).for_each(drop);
+            std::thread::sleep(POLL);
+        }
+        true
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let was_waiting = self.waiting.take().is_some();
+        let has_ended =
+            matches!(self.child.try_wait(), Ok(Some(_))) || was_waiting && self.ends_soon();
+        if let Some(watchdog) = &mut self.watchdog {
+            // What a wrapper has left behind on purpose, such as a ticket renewer, stays.
+            if has_ended {
+                let _ = watchdog.kill();
+            }
+            // This closes its input first.
+            let _ = watchdog.wait();
+        }
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn temporary(suffix: &str) -> tempfile::Builder<'_, '_> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("hiveplan-").suffix(suffix);
+    builder
+}
+
+fn save(script: &str) -> Result<NamedTempFile, Failure> {
+    let mut file = temporary(".sql").tempfile().map_err(Failure::Script)?;
+    file.write_all(script.as_bytes()).map_err(Failure::Script)?;
+    Ok(file)
+}
+
+fn continuation(pipe: Option<&NamedTempFile<()>>) -> String {
+    pipe.map(|pipe| format!("!run {}\n", pipe.path().display())).unwrap_or_default()
+}
+
+fn forward(
+    stream: Option<impl Read + Send + 'static>,
+    sender: SyncSender<Line>,
+    wrap: fn(String) -> Line,
+) {
+    // The longest real line is a plan as JSON.
+    const MAX_LINE: u64 = 8 << 20;
+    let Some(mut stream) = stream.map(BufReader::new) else { return };
+    std::thread::spawn(move || {
+        let mut line = Vec::new();
+        while stream.by_ref().take(MAX_LINE).read_until(b'\n', &mut line).is_ok_and(|size| size > 0)
+        {
+            let text = String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']).to_owned();
+            if sender.send(wrap(text)).is_err() {
+                return;
+            }
+            line.clear();
+        }
+    });
+}
+
+#[cfg(target_os = "linux")]
+fn named_pipe() -> Option<NamedTempFile<()>> {
+    use rustix::fs::{CWD, Mode, mkfifoat};
+    temporary(".pipe").make(|path| Ok(mkfifoat(CWD, path, Mode::RUSR | Mode::WUSR)?)).ok()
+}
+
+/// Without blocking, a pipe opens for writing only once it has a reader.
+#[cfg(target_os = "linux")]
+fn open_if_read(pipe: &Path) -> Option<File> {
+    use rustix::fs::{Mode, OFlags, fcntl_setfl, open};
+    let end =
+        open(pipe, OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).ok()?;
+    fcntl_setfl(&end, OFlags::WRONLY).ok()?;
+    Some(end.into())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn named_pipe() -> Option<NamedTempFile<()>> {
+    None
+}
+
+#[cfg(not(target_os = "linux"))]
+fn open_if_read(_: &Path) -> Option<File> {
+    None
+}
+
+/// `beeline` is a shell script, and the JVM that it starts would go on running statements. So both are in
+/// the watchdog's process group, which Ctrl-C does not reach.
+#[cfg(unix)]
+fn watch(beeline: &mut Command, temporary: Vec<PathBuf>) -> Option<Child> {
+    use std::os::unix::process::CommandExt as _;
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", r#"read -r _; rm -f "$@"; kill -s KILL 0"#, "sh"]).args(temporary);
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    let watchdog = command.process_group(0).spawn().ok()?;
+    beeline.process_group(watchdog.id().cast_signed());
+    Some(watchdog)
+}
+
+#[cfg(not(unix))]
+fn watch(_: &mut Command, _: Vec<PathBuf>) -> Option<Child> {
+    None
+}

@@ -1,0 +1,5 @@
+//! Reaching a HiveServer2: its statements and its metrics.
+
+#[cfg(feature = "cli")]
+pub(crate) mod beeline;
+pub(crate) mod server;

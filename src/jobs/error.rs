@@ -1,0 +1,170 @@
+//! Why a job has no result. Each layer words its own causes; this gathers them, and sorts them for exit codes.
+
+use std::fmt;
+
+use crate::change::{apply, migrate, options, rehearse};
+use crate::project::{import, workspace};
+use crate::report;
+use crate::sizing::{capacity, simulate, suggest};
+use crate::text::diagnostic::{Finding, Unreadable};
+
+/// Why there is no result. It displays as the command would print it.
+#[derive(Debug)]
+pub struct Error(pub(crate) Box<ErrorCause>);
+
+/// What sort of trouble an error is. The commands' exit codes tell the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An invalid plan, unreadable input, a failed test or a failed statement.
+    Invalid,
+    /// Wrong usage, or trouble with a file or the connection.
+    Usage,
+    /// A hazard that is not allowed, or a live state that is not the expected one.
+    Refused,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[allow(clippy::large_enum_variant, reason = "`Error` boxes it")]
+pub(crate) enum ErrorCause {
+    #[error("{}", report::findings::plain(.0))]
+    Findings(Vec<Finding>),
+    #[error(transparent)]
+    Mismatch(#[from] options::Mismatch),
+    #[error(transparent)]
+    Workspace(#[from] workspace::WorkspaceError),
+    #[error(transparent)]
+    Write(#[from] workspace::WriteError),
+    #[error(transparent)]
+    Bug(#[from] migrate::Bug),
+    #[error(transparent)]
+    Irreversible(#[from] migrate::Irreversible),
+    #[error(transparent)]
+    NoSuchPlan(#[from] import::NoSuchPlan),
+    #[error(transparent)]
+    LeftAlone(#[from] import::LeftAlone),
+    #[error(transparent)]
+    Blocked(#[from] apply::Blocked),
+    #[error(transparent)]
+    NotActivated(#[from] apply::NotActivated),
+    #[error(transparent)]
+    Stopped(#[from] Box<apply::Stopped>),
+    #[error(transparent)]
+    Server(#[from] apply::ServerError),
+    #[error(transparent)]
+    Simulation(#[from] simulate::SimulationError),
+    #[error(transparent)]
+    Suggestion(#[from] suggest::NoSuggestion),
+    #[error(transparent)]
+    NoRoom(#[from] capacity::size::NoRoom),
+}
+
+impl Error {
+    /// The findings in the input, if the input is the cause.
+    #[must_use]
+    pub fn findings(&self) -> &[Finding] {
+        if let ErrorCause::Findings(findings) = &*self.0 { findings } else { &[] }
+    }
+
+    /// What sort of trouble it is.
+    #[must_use]
+    pub fn kind(&self) -> ErrorKind {
+        let of_server = |error: &apply::ServerError| {
+            if error.trouble == apply::Trouble::Refused {
+                ErrorKind::Invalid
+            } else {
+                ErrorKind::Usage
+            }
+        };
+        match &*self.0 {
+            ErrorCause::Mismatch(_)
+            | ErrorCause::Workspace(_)
+            | ErrorCause::Write(_)
+            | ErrorCause::NoSuchPlan(_)
+            | ErrorCause::NotActivated(apply::NotActivated::Unknown { .. })
+            | ErrorCause::Blocked(
+                apply::Blocked::NothingToReload
+                | apply::Blocked::Unwatchable { .. }
+                | apply::Blocked::EndlessWait(_),
+            ) => ErrorKind::Usage,
+            ErrorCause::Simulation(error) if error.is_usage() => ErrorKind::Usage,
+            ErrorCause::Blocked(_) | ErrorCause::NotActivated(_) => ErrorKind::Refused,
+            ErrorCause::Server(error) => of_server(error),
+            ErrorCause::Stopped(stopped) => match &stopped.cause {
+                apply::StopCause::Statement(_) => ErrorKind::Invalid,
+                apply::StopCause::Dump(error) => of_server(error),
+                apply::StopCause::Wait(wait) if wait.timeout.is_none() => ErrorKind::Usage,
+                apply::StopCause::Unreached(_) => ErrorKind::Usage,
+                apply::StopCause::Interference(_) | apply::StopCause::Wait(_) => ErrorKind::Refused,
+            },
+            _ => ErrorKind::Invalid,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+// The first release's `Error` was both, and nothing in one changes once it is made.
+impl std::panic::UnwindSafe for Error {}
+impl std::panic::RefUnwindSafe for Error {}
+
+/// Findings are lifted out of the error that carries them, so that they are always shown at their places.
+macro_rules! convert {
+    ($($from:ty => $convert:expr;)*) => {$(
+        impl From<$from> for Error {
+            fn from(error: $from) -> Self {
+                let convert: fn($from) -> ErrorCause = $convert;
+                Self(Box::new(convert(error)))
+            }
+        }
+    )*};
+}
+
+convert! {
+    Vec<Finding> => ErrorCause::Findings;
+    Finding => |finding| ErrorCause::Findings(vec![finding]);
+    Unreadable => |error| *Error::from(workspace::WorkspaceError::from(error)).0;
+    workspace::WorkspaceError => |error| match error {
+        workspace::WorkspaceError::Findings(findings) => ErrorCause::Findings(findings),
+        other => other.into(),
+    };
+    migrate::ScriptError => |error| match error {
+        migrate::ScriptError::Findings(findings) => ErrorCause::Findings(findings),
+        migrate::ScriptError::Mismatch(mismatch) => mismatch.into(),
+        migrate::ScriptError::Bug(bug) => bug.into(),
+    };
+    rehearse::CannotStart => |error| match error {
+        rehearse::CannotStart::Dump(finding) => ErrorCause::Findings(vec![finding]),
+        rehearse::CannotStart::Mismatch(mismatch) => mismatch.into(),
+    };
+    import::ImportError => |error| match error {
+        import::ImportError::Findings(findings) => ErrorCause::Findings(findings),
+        import::ImportError::Mismatch(mismatch) => mismatch.into(),
+        import::ImportError::NoSuchPlan(missing) => missing.into(),
+    };
+    apply::Blocked => |error| match error {
+        apply::Blocked::IncompleteBase(finding) => ErrorCause::Findings(vec![finding]),
+        other => other.into(),
+    };
+    options::Mismatch => ErrorCause::from;
+    workspace::WriteError => ErrorCause::from;
+    migrate::Bug => ErrorCause::from;
+    migrate::Irreversible => ErrorCause::from;
+    import::LeftAlone => ErrorCause::from;
+    Box<apply::Stopped> => ErrorCause::from;
+    apply::ServerError => ErrorCause::from;
+    apply::NotActivated => ErrorCause::from;
+    simulate::SimulationError => ErrorCause::from;
+    suggest::NoSuggestion => |error| match error {
+        suggest::NoSuggestion::Invalid(findings) => ErrorCause::Findings(findings),
+        suggest::NoSuggestion::Simulation(error) => error.into(),
+        other => other.into(),
+    };
+    capacity::size::NoRoom => ErrorCause::from;
+}

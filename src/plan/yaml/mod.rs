@@ -1,0 +1,32 @@
+//! Plans and the other files that users keep as YAML, in and out.
+
+mod comments;
+mod editable;
+mod emit;
+mod extends;
+pub(crate) mod fields;
+mod follow;
+mod include;
+mod merge;
+pub(crate) mod node;
+mod policy;
+mod pools;
+mod project;
+mod read;
+mod remap;
+mod sheet;
+mod splice;
+mod timetable;
+mod update;
+mod update_mappings;
+mod write;
+
+pub(crate) use comments::read_sheet;
+pub(crate) use emit::Yaml;
+pub(crate) use extends::is_base;
+pub(crate) use project::read_project;
+pub(crate) use read::{is_plan_key, pool_names, read_plan};
+pub(crate) use remap::NAME_LISTS;
+pub(crate) use sheet::{Sheet, SheetLine, SheetPath, pool_path};
+pub(crate) use update::{Pinning, Uneditable, update_plan};
+pub(crate) use write::{write_merged, write_plan};

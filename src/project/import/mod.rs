@@ -1,0 +1,142 @@
+//! From a server's plans to plan files: new ones, or edits to those that exist.
+
+mod files;
+mod queue_mappings;
+mod queues;
+mod rewrite;
+mod update;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+pub(crate) use files::{Imported, file_of_queues, new_files};
+use itertools::Itertools as _;
+pub(crate) use queues::is_xml;
+pub(crate) use rewrite::rewrite;
+pub(crate) use update::{LeftAlone, update};
+
+use crate::change::options::{Mismatch, Options};
+use crate::change::rehearse::{CannotStart, rehearse};
+use crate::hive::dump::{Dump, is_dump};
+use crate::hive::names::{DEFAULT_NAMESPACE, OldCopy, is_copy};
+use crate::hive::stored::Plans;
+use crate::hive::version::Target;
+use crate::text::diagnostic::{Finding, has_errors};
+use crate::text::source::Source;
+
+#[derive(Debug, thiserror::Error)]
+#[error("there is no plan `{0}` to import")]
+pub(crate) struct NoSuchPlan(String);
+
+#[derive(Debug)]
+pub(crate) enum ImportError {
+    Findings(Vec<Finding>),
+    Mismatch(Mismatch),
+    NoSuchPlan(NoSuchPlan),
+}
+
+/// Which plans to take. With no names, all but the copies.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Choice<'a> {
+    pub names: &'a [String],
+    pub with_old_copies: bool,
+}
+
+/// The plans of one namespace, and those of them to import.
+pub(crate) struct Intake {
+    pub plans: Plans,
+    pub chosen: BTreeSet<String>,
+    pub target: Target,
+    pub findings: Vec<Finding>,
+    pub warnings: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+impl Intake {
+    pub(crate) fn of_dump(
+        dump: &Dump,
+        options: &Options,
+        choice: Choice<'_>,
+    ) -> Result<Self, ImportError> {
+        options.check(Some(dump)).map_err(ImportError::Mismatch)?;
+        let namespace = options.namespace.as_deref();
+        let (others, target) =
+            (dump.namespaces.keys().flatten(), options.target(Some(dump)).unwrap_or_default());
+        let notes = other_namespaces(others, namespace.unwrap_or(dump.home_namespace()));
+        let intake = Self::new(dump.plans(namespace), target, choice)?;
+        let chosen: BTreeSet<&str> = intake.chosen.iter().map(String::as_str).collect();
+        dump.tells_about(namespace, chosen.iter().copied())
+            .map_err(|finding| ImportError::Findings(vec![finding]))?;
+        let warnings = if dump.gaps.is_from_show {
+            vec!["SHOW does not tell the order of mappings, so none is imported; add `order` where you used WITH ORDER".to_owned()]
+        } else {
+            dump.blind_spots(namespace, &chosen)
+        };
+        Ok(Self { findings: dump.warnings.clone(), warnings, notes, ..intake })
+    }
+
+    /// The plans that a SQL script leaves on an empty server.
+    pub(crate) fn of_script(
+        script: &Source,
+        options: &Options,
+        choice: Choice<'_>,
+    ) -> Result<Self, ImportError> {
+        let mut rehearsal =
+            rehearse(script, None, options, false).map_err(|error| match error {
+                CannotStart::Mismatch(mismatch) => ImportError::Mismatch(mismatch),
+                CannotStart::Dump(finding) => ImportError::Findings(vec![finding]),
+            })?;
+        if has_errors(&rehearsal.findings) {
+            return Err(ImportError::Findings(rehearsal.findings));
+        }
+        let only = rehearsal.namespaces.keys().exactly_one().ok().cloned();
+        let namespace =
+            options.namespace.clone().or(only).unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
+        let notes = other_namespaces(rehearsal.namespaces.keys(), &namespace);
+        let intake = Self::new(
+            rehearsal.namespaces.remove(&namespace).unwrap_or_default(),
+            rehearsal.target,
+            choice,
+        )?;
+        Ok(Self { findings: rehearsal.findings, notes, ..intake })
+    }
+
+    fn new(plans: Plans, target: Target, choice: Choice<'_>) -> Result<Self, ImportError> {
+        let mut chosen: BTreeSet<String> =
+            choice.names.iter().map(|name| name.to_lowercase()).collect();
+        if let Some(missing) = chosen.iter().find(|name| !plans.contains_key(*name)) {
+            return Err(ImportError::NoSuchPlan(NoSuchPlan(missing.clone())));
+        }
+        if chosen.is_empty() {
+            let is_wanted = |name: &&String| {
+                !is_copy(name) || choice.with_old_copies && OldCopy::parse(name).is_some()
+            };
+            chosen.extend(plans.keys().filter(is_wanted).cloned());
+        }
+        Ok(Self {
+            plans,
+            chosen,
+            target,
+            findings: Vec::new(),
+            warnings: Vec::new(),
+            notes: Vec::new(),
+        })
+    }
+}
+
+/// Whether a file is SQL that builds plans, and not a dump.
+pub(crate) fn is_script(source: &Source) -> bool {
+    let extension = Path::new(source.name()).extension().unwrap_or_default().to_ascii_lowercase();
+    extension == "sql"
+        || extension == "hql"
+        || !is_dump(source) && source.text().to_lowercase().contains("create ")
+}
+
+fn other_namespaces<'a>(all: impl Iterator<Item = &'a String>, chosen: &str) -> Vec<String> {
+    let others = all.filter(|name| *name != chosen);
+    others
+        .map(|other| {
+            format!("the plans in namespace {other} are not imported; choose it with --namespace")
+        })
+        .collect()
+}

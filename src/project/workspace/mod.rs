@@ -1,0 +1,137 @@
+//! The one way from users' files to plans: hiveplan.yaml, environments and bases, over the trait `Files`.
+
+mod check;
+mod error;
+mod files;
+mod fix;
+mod project;
+mod readers;
+mod related;
+mod scope;
+pub(crate) mod starter;
+mod state;
+mod write;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use check::Surroundings;
+pub(crate) use error::WorkspaceError;
+pub(crate) use files::Overlay;
+pub use files::{Disk, Files, Memory};
+pub(crate) use fix::{Checked, Selection};
+use itertools::Itertools as _;
+pub(crate) use scope::Chosen;
+pub use scope::Scope;
+pub(crate) use state::dump_in;
+pub use write::Rewrite;
+pub(crate) use write::{WriteError, finish_writing, replace_all, write, write_new};
+
+use crate::hive::version::Target;
+use crate::plan::{Loaded, load};
+use crate::text::diagnostic::{Finding, Unreadable, decode};
+use crate::text::source::Source;
+
+pub(crate) const PROJECT_FILE: &str = "hiveplan.yaml";
+
+/// Plan files, their bases and hiveplan.yaml, wherever they are kept.
+#[derive(Clone, Copy)]
+pub struct Workspace<'f> {
+    pub(crate) files: &'f dyn Files,
+}
+
+/// What messages call a file. `-` is standard input.
+pub(crate) fn name_of(path: &Path) -> String {
+    if path == "-" { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+pub(crate) fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| {
+        extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml")
+    })
+}
+
+pub(crate) fn is_plan(path: &Path) -> bool {
+    !path.ends_with(PROJECT_FILE) && !crate::plan::yaml::is_base(path)
+}
+
+impl<'f> Workspace<'f> {
+    /// Use [`Disk`] for the file system, or [`Memory`].
+    #[must_use]
+    pub fn new(files: &'f dyn Files) -> Self {
+        Self { files }
+    }
+
+    pub(crate) fn read(self, path: &Path) -> Result<Source, Unreadable> {
+        let bytes = self
+            .files
+            .read(path)
+            .map_err(|cause| Unreadable::Io { path: path.to_owned(), cause })?;
+        decode(&name_of(path), &bytes).map_err(Unreadable::NotText)
+    }
+
+    /// Reads a file that another names. It gets one name, whichever way it is reached.
+    pub(crate) fn open(self, path: &Path) -> Result<Source, Unreadable> {
+        let (short, real) = (path_clean::clean(path), self.files.real_path(path));
+        let through_link = real.filter(|real| self.files.real_path(&short).as_ref() != Some(real));
+        self.read(&through_link.map_or(short, |real| self.relative(&real)))
+    }
+
+    /// A real path as it is reached from the current folder, if one of them is inside the other.
+    pub(crate) fn relative(self, path: &Path) -> PathBuf {
+        let here = self.files.real_path(Path::new(".")).unwrap_or_default();
+        match (path.strip_prefix(&here), here.strip_prefix(path)) {
+            (Ok(below), _) => path_clean::clean(below),
+            (_, Ok(above)) => above.iter().map(|_| "..").collect(),
+            _ => path.to_owned(),
+        }
+    }
+
+    /// The file itself, or those in and below a folder.
+    pub(crate) fn expand(self, path: &Path) -> Result<Vec<PathBuf>, WorkspaceError> {
+        if !self.files.is_folder(path) {
+            return Ok(vec![path.to_owned()]);
+        }
+        self.files
+            .list(path)
+            .map_err(|cause| WorkspaceError::Unlistable { folder: path.to_owned(), cause })
+    }
+
+    /// The plan files among `paths` and in the folders among them, each once.
+    pub(crate) fn plan_paths(self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, WorkspaceError> {
+        let mut found = Vec::new();
+        for path in paths {
+            let files = self.expand(path)?.into_iter();
+            found.extend(files.filter(|file| is_plan(file) && (file == path || is_yaml(file))));
+        }
+        if found.is_empty() {
+            return Err(WorkspaceError::NoPlans(paths.to_vec()));
+        }
+        Ok(found
+            .into_iter()
+            .unique_by(|path| self.files.real_path(path).unwrap_or_else(|| path.clone()))
+            .collect())
+    }
+
+    /// Reads and validates the plans of one server.
+    pub(crate) fn load(self, sources: &[Source], target: Option<Target>) -> Loaded {
+        load(sources, &|path| self.open(path), target)
+    }
+
+    /// The files that are text, and a finding for each that is not.
+    fn read_each(self, paths: &[PathBuf]) -> Result<(Vec<Source>, Vec<Finding>), Unreadable> {
+        let (mut sources, mut findings) = (Vec::new(), Vec::new());
+        for path in paths {
+            match self.read(path) {
+                Ok(source) => sources.push(source),
+                Err(Unreadable::NotText(finding)) => findings.push(finding),
+                Err(other) => return Err(other),
+            }
+        }
+        Ok((sources, findings))
+    }
+
+    pub(crate) fn read_all(self, paths: &[PathBuf]) -> Result<Vec<Source>, WorkspaceError> {
+        let (sources, findings) = self.read_each(paths)?;
+        if findings.is_empty() { Ok(sources) } else { Err(findings.into()) }
+    }
+}

@@ -1,0 +1,46 @@
+//! The repository that `init` writes. Until somebody edits its example plan, that is nobody's plan.
+
+use std::path::{Path, PathBuf};
+
+use super::{Workspace, WriteError};
+
+macro_rules! template {
+    ($path:literal) => {
+        template!($path, $path)
+    };
+    ($path:literal, $source:literal) => {
+        ($path, include_str!(concat!("../../../templates/", $source)))
+    };
+}
+
+type Template = (&'static str, &'static str);
+
+const BASE: Template = template!("plans/_base.yaml");
+const EXAMPLES: [Template; 2] =
+    [template!("plans/dev/main.yaml"), template!("plans/prod/main.yaml")];
+pub(crate) const PLANS: [Template; 4] =
+    [template!("hiveplan.yaml"), BASE, EXAMPLES[0], EXAMPLES[1]];
+pub(crate) const CHECKS: [Template; 3] = [
+    template!(".pre-commit-config.yaml", "pre-commit-config.yaml"),
+    template!("ci/README.md"),
+    template!("ci/hiveplan.sh"),
+];
+pub(crate) const GITHUB: Template = template!(".github/workflows/hiveplan.yml", "github.yml");
+pub(crate) const GITLAB: Template = template!(".gitlab-ci.yml", "gitlab.yml");
+
+impl Workspace<'_> {
+    pub(crate) fn is_untouched_example(self, path: &Path) -> bool {
+        let holds = |path: &Path, templates: &[Template]| {
+            self.read(path).is_ok_and(|file| templates.iter().any(|(_, text)| *text == file.text()))
+        };
+        path.ends_with("main.yaml")
+            && holds(path, &EXAMPLES)
+            && holds(&path.with_file_name("../_base.yaml"), &[BASE])
+    }
+
+    /// Imported plans take its place. Returns its path, if it was there.
+    pub(crate) fn remove_example(self, folder: &Path) -> Result<Option<PathBuf>, WriteError> {
+        let path = Some(folder.join("main.yaml")).filter(|path| self.is_untouched_example(path));
+        path.map(|path| super::write::remove(&path).map(|()| path)).transpose()
+    }
+}

@@ -1,0 +1,56 @@
+//! Why there is no replay, or no tuned plan.
+
+use itertools::Itertools as _;
+
+use super::goal::WaitGoal;
+use super::results::PlanResults;
+use crate::hive::stored::EntityType;
+use crate::sizing::history::HistoryError;
+use crate::text::count;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum SimulationError {
+    #[error("Hive 3 has no delayed move")]
+    DelayedMoveOnHive3,
+    #[error("{name} cannot be read as a history: {cause}")]
+    Unreadable { name: String, cause: HistoryError },
+    #[error("{} cannot be read; mend that, or go on with --skip-bad-rows", count(*.0, "row"))]
+    BadRows(usize),
+    #[error("{name} has no query that would go through a pool{}", notes.iter().map(|note| format!("\n{note}")).join(""))]
+    NoQueries { name: String, notes: Vec<String> },
+    #[error(
+        "--executors needs the time of each query's tasks, and the history has none\nGive a column task_ms, or the log of a server with hive.tez.exec.print.summary=true."
+    )]
+    NoTaskTimes,
+    #[error(
+        "plan `{plan}` maps {}s, and the history has none\nGive them with {}, or go on with --ignore-missing.",
+        kind.word(),
+        source_of(*kind, *has_groups_file)
+    )]
+    Unroutable { plan: String, kind: EntityType, has_groups_file: bool },
+    #[error(transparent)]
+    InvalidGoal(#[from] super::goal::InvalidGoal),
+    #[error("the plan has no pool `{pool}`; it has {}", known.join(", "))]
+    UnknownPool { pool: String, known: Vec<String> },
+    #[error("no query of the history is routed to `{}`, so it says nothing about `{}`", .0.pool, .0)]
+    IdlePool(WaitGoal),
+    #[error("{}", unmet.iter().map(|goal| goal.out_of_reach(unlimited)).join("\n"))]
+    OutOfReach { unmet: Vec<WaitGoal>, unlimited: Box<PlanResults> },
+}
+
+impl SimulationError {
+    pub(crate) fn is_usage(&self) -> bool {
+        matches!(self, Self::DelayedMoveOnHive3 | Self::InvalidGoal(_) | Self::UnknownPool { .. })
+    }
+}
+
+fn source_of(kind: EntityType, has_groups_file: bool) -> String {
+    match kind {
+        EntityType::Group if has_groups_file => {
+            "a --groups file whose lines start with its users (this one names none of them)"
+                .to_owned()
+        }
+        EntityType::Group => "--groups FILE".to_owned(),
+        _ => format!("--column {}=HEADER", kind.word()),
+    }
+}

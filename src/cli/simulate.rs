@@ -59,7 +59,9 @@ impl Simulate {
         let scope = WORKSPACE.one_scope(&[], self.env.name())?;
         let options = scope.complete(Options { hive: self.version.hive, ..Options::default() });
         let (timetable, all) = (scope.timetable()?.1, WORKSPACE.scheduled_plans(&scope, &options)?);
-        let plans = all.iter().filter(|plan| options.schedule.contains(&plan.name)).collect_vec();
+        let scheduled = scope.environment.iter().flat_map(|environment| &environment.schedule);
+        let scheduled = scheduled.map(|name| &name.value).collect_vec();
+        let plans = all.iter().filter(|plan| scheduled.contains(&&plan.name.value)).collect_vec();
         let (rules, history) =
             (self.history.rules(plans[0], &options)?, self.history.read(&plans)?);
         Ok(Simulation::new(&history, replay_timetable(timetable, &plans, &history, rules)))

@@ -1,25 +1,25 @@
-//! A plan file as a sheet. The parser drops comments, so they are found between the values that it has placed.
+//! Reads a plan file with its comments. The parser drops comments, so they are found between the values that it has placed.
 
 use std::ops::Range;
 
 use super::node::{self, Node, Value};
-use super::sheet::{LISTS, Sheet, SheetPath};
+use super::plan_file::{KeyPath, LISTS, PlanFile};
 use super::write::as_written;
 use crate::hive::names::normalize;
 use crate::text::diagnostic::Finding;
 use crate::text::source::{Source, Span};
 
-/// A key or a value in the text, and the line of the sheet that it is a part of.
+/// A key or a value in the text, and the line of the file that it is a part of.
 struct Token {
     span: Span,
-    owner: SheetPath,
+    owner: KeyPath,
     /// It is inside a list or an entry, and so will not keep a line of its own.
     is_inner: bool,
 }
 
 #[derive(Default)]
 struct Flattener {
-    sheet: Sheet,
+    file: PlanFile,
     tokens: Vec<Token>,
 }
 
@@ -38,18 +38,18 @@ impl Flattener {
             if is_absent {
                 continue;
             }
-            self.sheet.line(path.clone()).key.clone_from(key);
+            self.file.line(path.clone()).key.clone_from(key);
             if above.is_empty() && LISTS.contains(&name.as_str()) {
                 for entry in value.items() {
                     let written = as_written(entry);
                     self.add_tokens(entry, &[name.clone(), written.flow()], entry.span.line());
-                    self.sheet.push(&name, written);
+                    self.file.push(&name, written);
                 }
             } else if matches!(value.value, Value::Map(_) | Value::Null) {
                 self.add_keys(value, &path, !are_names && (name == "pools" || name == "triggers"));
             } else {
                 self.add_tokens(value, &path, key.span.line());
-                self.sheet.set(path, as_written(value));
+                self.file.set(path, as_written(value));
             }
         }
     }
@@ -80,7 +80,7 @@ impl Flattener {
                 self.tokens.partition_point(|token| token.span.range.end <= line.range.start);
             let is_beside = first_on_line < next;
             let Some(token) = self.tokens.get(if is_beside { first_on_line } else { next }) else {
-                self.sheet.footer.push(comment);
+                self.file.footer.push(comment);
                 continue;
             };
             let comment = if token.is_inner {
@@ -88,16 +88,16 @@ impl Flattener {
             } else {
                 comment
             };
-            match self.sheet.lines.get_mut(&token.owner).filter(|_| next > 0) {
+            match self.file.lines.get_mut(&token.owner).filter(|_| next > 0) {
                 Some(line) if is_beside && line.beside.is_none() => line.beside = Some(comment),
                 Some(line) => line.above.push(comment),
-                None => self.sheet.header.push(comment),
+                None => self.file.header.push(comment),
             }
         }
     }
 }
 
-pub(crate) fn read_sheet(source: &Source) -> Result<Sheet, Finding> {
+pub(crate) fn read_plan_file(source: &Source) -> Result<PlanFile, Finding> {
     let mut flattener = Flattener::default();
     flattener.add_keys(&node::parse(source)?, &[], false);
     flattener.tokens.sort_by_key(|token| token.span.range.start);
@@ -108,5 +108,5 @@ pub(crate) fn read_sheet(source: &Source) -> Result<Sheet, Finding> {
         flattener.add_comments(source, end..range.start, next);
         end = end.max(range.end);
     }
-    Ok(flattener.sheet)
+    Ok(flattener.file)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools as _;
 
 use super::{Standalone, commonest};
-use crate::plan::yaml::{NAME_LISTS, Sheet, SheetLine, SheetPath, Yaml};
+use crate::plan::yaml::{KeyPath, NAME_LISTS, PlanFile, PlanLine, Yaml};
 use crate::text::source::Source;
 
 /// A base's folder, its name, and whose lines it has.
@@ -15,7 +15,7 @@ type BaseName = (PathBuf, String, String);
 /// A plan on its way to a few overrides.
 struct Member<'a> {
     plan: &'a Standalone,
-    inherited: BTreeMap<SheetPath, SheetLine>,
+    inherited: BTreeMap<KeyPath, PlanLine>,
     bases: Vec<PathBuf>,
 }
 
@@ -84,22 +84,22 @@ pub(super) fn extract(
                 members[index].inherited.extend(lines.iter().cloned());
                 members[index].bases.push(path.clone());
             }
-            let header = vec![Sheet::comment(&format!("What {whose} share."))];
-            let sheet = Sheet { header, lines: lines.into_iter().collect(), footer: Vec::new() };
-            bases.push(Source::new(path.display().to_string(), &sheet.text()));
+            let header = vec![PlanFile::comment(&format!("What {whose} share."))];
+            let file = PlanFile { header, lines: lines.into_iter().collect(), footer: Vec::new() };
+            bases.push(Source::new(path.display().to_string(), &file.text()));
         }
     }
     (bases, members.iter().map(Member::text).collect())
 }
 
 /// The lines that all members have a value for, where a base spares them overrides.
-fn shared(group: &[&Member<'_>]) -> Vec<(SheetPath, SheetLine)> {
-    let paths = group[0].plan.sheet.lines.keys();
+fn shared(group: &[&Member<'_>]) -> Vec<(KeyPath, PlanLine)> {
+    let paths = group[0].plan.file.lines.keys();
     let paths =
         paths.filter(|path| !["name", "status", "renamed_from"].contains(&path[0].as_str()));
     let lines = paths.filter_map(|path| {
-        let own: Vec<&SheetLine> =
-            group.iter().map(|member| member.plan.sheet.lines.get(path)).collect::<Option<_>>()?;
+        let own: Vec<&PlanLine> =
+            group.iter().map(|member| member.plan.file.lines.get(path)).collect::<Option<_>>()?;
         let served = group
             .iter()
             .zip(&own)
@@ -117,8 +117,8 @@ fn shared(group: &[&Member<'_>]) -> Vec<(SheetPath, SheetLine)> {
 
 impl Member<'_> {
     fn text(&self) -> String {
-        let mut sheet = self.plan.sheet.clone();
-        sheet.lines.retain(|path, line| {
+        let mut file = self.plan.file.clone();
+        file.lines.retain(|path, line| {
             self.inherited
                 .get(path)
                 .is_none_or(|base| base != line && (line.value.is_some() || line.has_comments()))
@@ -132,8 +132,8 @@ impl Member<'_> {
         });
         if !self.bases.is_empty() {
             let extends = paths.exactly_one().unwrap_or_else(|paths| Yaml::List(paths.collect()));
-            sheet.set(vec!["extends".to_owned()], extends);
+            file.set(vec!["extends".to_owned()], extends);
         }
-        sheet.text()
+        file.text()
     }
 }

@@ -14,7 +14,7 @@ use crate::change::options::Options;
 use crate::hive::version::Target;
 use crate::plan::Plan;
 use crate::plan::draft::Notes;
-use crate::plan::yaml::{Sheet, pool_path, read_sheet};
+use crate::plan::yaml::{PlanFile, pool_path, read_plan_file};
 use crate::plan::{Tests, load_file};
 use crate::project::workspace::{Rewrite, Scope, Workspace, WorkspaceError};
 use crate::text::diagnostic::{Finding, Open};
@@ -35,7 +35,7 @@ struct Standalone {
     target: Option<Target>,
     plan: Plan,
     /// In shorthand.
-    sheet: Sheet,
+    file: PlanFile,
 }
 
 impl Standalone {
@@ -111,7 +111,7 @@ pub(crate) fn factor(
         candidates.retain(|candidate| !done.contains(candidate.source.name()));
     }
     for candidate in &candidates {
-        let text = candidate.sheet.text();
+        let text = candidate.file.text();
         if lines(&text) < lines(candidate.source.text()) {
             factoring.rewrites.extend(candidate.as_text(&text, &|path| workspace.open(path)));
         }
@@ -136,13 +136,13 @@ fn candidates(
     let (paths, targets): (Vec<_>, Vec<_>) = files.unique_by(|(path, _)| path.clone()).unzip();
     let (readers, mut candidates) = (workspace.readers(&paths)?, Vec::new());
     for ((path, target), source) in paths.iter().zip(targets).zip(workspace.read_all(&paths)?) {
-        let (plan, mut sheet) = (
+        let (plan, mut file) = (
             plan_in(&source, &|base| workspace.open(base), target)?,
-            read_sheet(&source).map_err(|finding| vec![finding])?,
+            read_plan_file(&source).map_err(|finding| vec![finding])?,
         );
         let real = workspace.real(path);
         let includes =
-            plan.pools.keys().any(|pool| sheet.lines.contains_key(&pool_path(pool, &["include"])));
+            plan.pools.keys().any(|pool| file.lines.contains_key(&pool_path(pool, &["include"])));
         let obstacle = if plan.depth > 0 || includes {
             "it is made of several files already"
         } else if workspace.place(path).as_ref() != Some(&real) {
@@ -150,13 +150,13 @@ fn candidates(
         } else if readers.of(path).len() > 1 {
             "another plan reads it"
         } else {
-            shorthand::shorten(&mut sheet, &plan);
+            shorthand::shorten(&mut file, &plan);
             candidates.push(Standalone {
                 source,
                 folder: real.with_file_name("").components().collect(),
                 target,
                 plan,
-                sheet,
+                file,
             });
             continue;
         };
@@ -185,7 +185,7 @@ fn with_bases(
             names.map(|name| folder.join(name)).find(is_free).unwrap_or_default()
         };
         let (bases, texts) = bases::extract(&family, &mut free_path);
-        let alone: usize = family.iter().map(|plan| lines(&plan.sheet.text())).sum();
+        let alone: usize = family.iter().map(|plan| lines(&plan.file.text())).sum();
         if bases
             .iter()
             .map(Source::text)

@@ -9,19 +9,19 @@ use super::commonest;
 use crate::hive::names::{leaf, normalize, parent};
 use crate::plan::Plan;
 use crate::plan::weights::{UNIT, divisible, split};
-use crate::plan::yaml::{NAME_LISTS, Sheet, Yaml, pool_path};
+use crate::plan::yaml::{NAME_LISTS, PlanFile, Yaml, pool_path};
 
 /// With fewer siblings, fractions are as easy to keep.
 const FEWEST_WEIGHTED: usize = 3;
 const LARGEST_TOTAL_WEIGHT: u32 = 1000;
 
-pub(super) fn shorten(sheet: &mut Sheet, plan: &Plan) {
-    weigh(sheet, plan);
+pub(super) fn shorten(file: &mut PlanFile, plan: &Plan) {
+    weigh(file, plan);
     // Whoever has written defaults has chosen them.
-    if !sheet.lines.keys().flatten().any(|key| key == "pool_defaults") {
-        inline_mappings(sheet);
+    if !file.lines.keys().flatten().any(|key| key == "pool_defaults") {
+        inline_mappings(file);
         for key in ["parallelism", "policy", "triggers", "order"] {
-            hoist(sheet, plan, key);
+            hoist(file, plan, key);
         }
     }
 }
@@ -41,12 +41,12 @@ fn weights(fractions: &[(&str, Decimal)], whole: Decimal) -> Option<Vec<Decimal>
     })
 }
 
-fn weigh(sheet: &mut Sheet, plan: &Plan) {
+fn weigh(file: &mut PlanFile, plan: &Plan) {
     let mut families: BTreeMap<Option<&str>, Vec<&String>> = BTreeMap::new();
     plan.pools.keys().for_each(|path| families.entry(parent(path)).or_default().push(path));
     for (above, siblings) in families {
         let is_number = |path: &&String| {
-            sheet.lines.get(&pool_path(path, &["fraction"])).is_some_and(|line| {
+            file.lines.get(&pool_path(path, &["fraction"])).is_some_and(|line| {
                 normalize(&line.key) == "fraction"
                     && !plan.pools[*path].fraction.span.text().to_lowercase().contains("rest")
             })
@@ -60,17 +60,17 @@ fn weigh(sheet: &mut Sheet, plan: &Plan) {
             siblings.iter().zip(weights(&fractions, divisible(above.is_some())).unwrap_or_default())
         {
             "weight".clone_into(
-                &mut sheet.set(pool_path(path, &["fraction"]), Yaml::plain(&weight)).key,
+                &mut file.set(pool_path(path, &["fraction"]), Yaml::plain(&weight)).key,
             );
         }
     }
 }
 
 /// An entry with a comment or a description stays where it is.
-fn inline_mappings(sheet: &mut Sheet) {
+fn inline_mappings(file: &mut PlanFile) {
     let inline_keys = || NAME_LISTS.into_iter().chain(["order"]);
     let entries =
-        sheet.lines.iter().filter(|(path, line)| path[0] == "mappings" && !line.has_comments());
+        file.lines.iter().filter(|(path, line)| path[0] == "mappings" && !line.has_comments());
     let entries =
         entries.filter_map(|(path, line)| Some((path.clone(), line.value.clone()?))).collect_vec();
     let mut moved = BTreeSet::new();
@@ -82,33 +82,33 @@ fn inline_mappings(sheet: &mut Sheet) {
         else {
             continue;
         };
-        let is_free = sheet.lines.contains_key(&pool_path(&pool, &[]))
-            && inline_keys().all(|key| !sheet.lines.contains_key(&pool_path(&pool, &[key])));
+        let is_free = file.lines.contains_key(&pool_path(&pool, &[]))
+            && inline_keys().all(|key| !file.lines.contains_key(&pool_path(&pool, &[key])));
         if is_free && fields.iter().all(|(key, _)| inline_keys().contains(&key.as_str())) {
             for (key, value) in fields {
-                sheet.set(pool_path(&pool, &[&key]), value);
+                file.set(pool_path(&pool, &[&key]), value);
             }
             moved.insert(path);
         }
     }
-    let is_emptied = sheet
+    let is_emptied = file
         .lines
         .keys()
         .all(|path| path[0] != "mappings" || path.len() == 1 || moved.contains(path));
-    sheet.lines.retain(|path, line| {
+    file.lines.retain(|path, line| {
         !(moved.contains(path) || is_emptied && path == &["mappings"] && !line.has_comments())
     });
 }
 
 /// From the plan down, sets a default wherever that saves at least two values.
-fn hoist(sheet: &mut Sheet, plan: &Plan, key: &str) {
+fn hoist(file: &mut PlanFile, plan: &Plan, key: &str) {
     let unset = match key {
         "triggers" => Some(Yaml::List(Vec::new())),
         "order" => Some(Yaml::plain(&0)),
         _ => None,
     };
     let has_names = |path: &str| {
-        NAME_LISTS.iter().any(|list| sheet.lines.contains_key(&pool_path(path, &[list])))
+        NAME_LISTS.iter().any(|list| file.lines.contains_key(&pool_path(path, &[list])))
     };
     let values: Vec<(&str, Option<Yaml>)> = plan
         .pools
@@ -116,7 +116,7 @@ fn hoist(sheet: &mut Sheet, plan: &Plan, key: &str) {
         .filter(|path| key != "order" || has_names(path))
         .map(|path| {
             let written =
-                sheet.lines.get(&pool_path(path, &[key])).and_then(|line| line.value.clone());
+                file.lines.get(&pool_path(path, &[key])).and_then(|line| line.value.clone());
             (path.as_str(), written.or(unset.clone()))
         })
         .collect();
@@ -137,7 +137,7 @@ fn hoist(sheet: &mut Sheet, plan: &Plan, key: &str) {
         if let Some((Some(value), _)) =
             commonest(values.iter().copied()).filter(|(_, count)| *count >= agreeing + 3)
         {
-            sheet.set(pool_path(holder, &["pool_defaults", key]), value.clone());
+            file.set(pool_path(holder, &["pool_defaults", key]), value.clone());
             defaults.insert(holder, value.clone());
         }
     }
@@ -145,10 +145,10 @@ fn hoist(sheet: &mut Sheet, plan: &Plan, key: &str) {
     for (path, value) in values {
         if let Some(value) = value.filter(|value| Some(value) != nearest(&defaults, path).as_ref())
         {
-            sheet.set(pool_path(path, &[key]), value);
+            file.set(pool_path(path, &[key]), value);
         } else {
             implied.insert(pool_path(path, &[key]));
         }
     }
-    sheet.lines.retain(|path, line| !implied.contains(path) || line.has_comments());
+    file.lines.retain(|path, line| !implied.contains(path) || line.has_comments());
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use itertools::Itertools as _;
 
 use crate::hive::names::{leaf, normalize};
-use crate::plan::yaml::{Sheet, Yaml};
+use crate::plan::yaml::{PlanFile, Yaml};
 
 /// `leaves` are the paths of the queues that take applications. Returns each rule that is left out, and why.
-pub(super) fn convert(rules: &str, leaves: &[&str], sheet: &mut Sheet) -> Vec<String> {
+pub(super) fn convert(rules: &str, leaves: &[&str], sheet: &mut PlanFile) -> Vec<String> {
     let by_name = leaves.iter().into_group_map_by(|path| leaf(path));
     let paths: BTreeSet<&str> = leaves.iter().copied().collect();
     let pool = |queue: &str| {

@@ -10,7 +10,7 @@ use crate::hive::names::{join, normalize, parent};
 use crate::hive::trigger::CounterKind;
 use crate::plan::draft::Text;
 use crate::plan::units::readable;
-use crate::plan::yaml::{Sheet, Yaml, pool_path};
+use crate::plan::yaml::{PlanFile, Yaml, pool_path};
 use crate::sizing::capacity::queue::QueueCapacity;
 use crate::sizing::capacity::settings::{Properties, read_site};
 use crate::text::diagnostic::{Code, Finding};
@@ -38,7 +38,7 @@ struct Queue {
 struct Converter {
     /// Those that have not been taken over.
     properties: Properties,
-    sheet: Sheet,
+    sheet: PlanFile,
     queues: Vec<Queue>,
 }
 
@@ -54,10 +54,13 @@ pub(super) fn plan_of_queues(
     source: &Source,
     name: &str,
     ams: Option<u32>,
-) -> Result<Sheet, Finding> {
+) -> Result<PlanFile, Finding> {
     let start = source.span(0..0);
-    let mut converter =
-        Converter { properties: read_site(source)?, sheet: Sheet::default(), queues: Vec::new() };
+    let mut converter = Converter {
+        properties: read_site(source)?,
+        sheet: PlanFile::default(),
+        queues: Vec::new(),
+    };
     converter.sheet.set(vec!["name".to_owned()], Yaml::text(name));
     converter.properties.remove(&key(None, "capacity"));
     let lifetime = converter.lifetime(None, None);
@@ -90,10 +93,10 @@ pub(super) fn plan_of_queues(
         },
     ));
     sheet.header = vec![
-        Sheet::comment(
+        PlanFile::comment(
             "From YARN's queues. A pool's share is a guarantee, not a limit: LLAP lends idle executors.",
         ),
-        Sheet::comment(&match ams {
+        PlanFile::comment(&match ams {
             Some(ams) => format!("YARN has no slots, so the {ams} Tez AMs are split by share."),
             None => format!(
                 "YARN has no slots, so each pool has {USUAL_SLOTS}, and each parent 1. With --ams, they follow the shares."
@@ -101,8 +104,10 @@ pub(super) fn plan_of_queues(
         }),
     ];
     if !left_out.is_empty() {
-        sheet.footer.push(Sheet::comment("Not taken over, as a resource plan has no counterpart:"));
-        sheet.footer.extend(left_out.iter().map(|line| Sheet::comment(&format!("  {line}"))));
+        sheet
+            .footer
+            .push(PlanFile::comment("Not taken over, as a resource plan has no counterpart:"));
+        sheet.footer.extend(left_out.iter().map(|line| PlanFile::comment(&format!("  {line}"))));
     }
     Ok(sheet)
 }
@@ -235,7 +240,7 @@ impl Converter {
                 _ => text.starts_with('[').then(|| format!("by the memory in {}", text.value)),
             };
             self.sheet.line(pool_path(&pool, &[])).beside =
-                remark.map(|remark| Sheet::comment(&remark));
+                remark.map(|remark| PlanFile::comment(&remark));
             crate::plan::to_double(part)
         });
         Ok(parts.collect())

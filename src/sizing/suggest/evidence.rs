@@ -8,7 +8,7 @@ use super::split::{Visit, waits};
 use crate::hive::stored::{Entity, EntityType};
 use crate::hive::trigger::CounterKind;
 use crate::plan::units::readable;
-use crate::plan::yaml::{NAME_LISTS, Sheet, Yaml, pool_path};
+use crate::plan::yaml::{NAME_LISTS, PlanFile, Yaml, pool_path};
 use crate::sizing::history::{History, WORK_COLUMNS};
 use crate::sizing::simulate::results::Spread;
 use crate::text::{count, duration};
@@ -35,8 +35,8 @@ fn time(ms: i64) -> String {
 
 impl Proposal<'_> {
     /// The pools and mappings alone, which is enough to route by.
-    pub(super) fn skeleton(&self, name: &str) -> Sheet {
-        let mut sheet = Sheet::default();
+    pub(super) fn skeleton(&self, name: &str) -> PlanFile {
+        let mut sheet = PlanFile::default();
         sheet.set(vec!["name".to_owned()], Yaml::text(name));
         sheet.set(vec!["default_pool".to_owned()], Yaml::text(self.pools[self.default].0));
         for (index, (pool, slots)) in self.pools.iter().enumerate() {
@@ -59,7 +59,7 @@ impl Proposal<'_> {
 
     /// Each visit's rank is the pool that it is routed to. `verdict` says why there are so many pools.
     #[expect(clippy::cast_precision_loss, reason = "times and counts are far below 2^53")]
-    pub(super) fn sheet(&self, name: &str, visits: &[Visit], verdict: &[String]) -> Sheet {
+    pub(super) fn sheet(&self, name: &str, visits: &[Visit], verdict: &[String]) -> PlanFile {
         let mut sheet = self.skeleton(name);
         let ams: usize = self.pools.iter().map(|(_, slots)| slots).sum();
         let (work, measure) = self.work(visits);
@@ -114,13 +114,13 @@ impl Proposal<'_> {
                 .max(1.0)
                 * LEAST_WEIGHT;
             sheet.set(pool_path(pool, &["weight"]), Yaml::plain(&weight)).beside =
-                Some(Sheet::comment(&format!(
+                Some(PlanFile::comment(&format!(
                     "{:.0}% of all {measure}, and {slots} of {}",
                     100.0 * work[index],
                     count(ams, "slot")
                 )));
             sheet.line(pool_path(pool, &["parallelism"])).beside =
-                Some(Sheet::comment(&format!("95% wait at most {}", time(here.p95))));
+                Some(PlanFile::comment(&format!("95% wait at most {}", time(here.p95))));
             // Anybody may turn up in the default pool.
             self.add_trigger(
                 &mut sheet,
@@ -147,7 +147,7 @@ impl Proposal<'_> {
             .chain(table)
             .chain(closing)
             .chain(self.history.notes.clone());
-        sheet.header = lines.map(|line| Sheet::comment(&line)).collect();
+        sheet.header = lines.map(|line| PlanFile::comment(&line)).collect();
         sheet
     }
 
@@ -167,7 +167,7 @@ impl Proposal<'_> {
         )
     }
 
-    fn add_trigger(&self, sheet: &mut Sheet, pool: &str, longest: i64, runs: &[i64]) {
+    fn add_trigger(&self, sheet: &mut PlanFile, pool: &str, longest: i64, runs: &[i64]) {
         let days = (1..).map(|days| days * 1440);
         let usual = LIMITS_MIN
             .into_iter()

@@ -15,7 +15,7 @@ use crate::hive::routing::route;
 use crate::hive::trigger::CounterKind;
 use crate::plan::Plan;
 use crate::plan::units::amount;
-use crate::plan::yaml::Sheet;
+use crate::plan::yaml::PlanFile;
 use crate::plan::{Tests, load_file};
 use crate::sizing::history::History;
 use crate::sizing::simulate::{InvalidGoal, Rules, SimulationError, WaitGoal, tune};
@@ -78,7 +78,7 @@ pub(crate) enum NoSuggestion {
     Simulation(#[from] SimulationError),
 }
 
-fn plan_of(sheet: &Sheet) -> Result<(Plan, Source), NoSuggestion> {
+fn plan_of(sheet: &PlanFile) -> Result<(Plan, Source), NoSuggestion> {
     let source = Source::new("the suggestion", &sheet.text());
     // A suggestion has no bases.
     let open = |path: &std::path::Path| {

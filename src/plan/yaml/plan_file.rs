@@ -9,18 +9,18 @@ use super::read::PLAN;
 use crate::text::printable;
 
 /// Keys in lower case. An entry of `mappings` or `tests` is known by its text, and `weight` as `fraction`.
-pub(crate) type SheetPath = Vec<String>;
+pub(crate) type KeyPath = Vec<String>;
 
 pub(super) const LISTS: [&str; 2] = ["mappings", "tests"];
 
 /// The path of a pool, and of `keys` in it.
-pub(crate) fn pool_path(pool: &str, keys: &[&str]) -> SheetPath {
+pub(crate) fn pool_path(pool: &str, keys: &[&str]) -> KeyPath {
     let levels = pool.split('.').filter(|name| !name.is_empty()).flat_map(|name| ["pools", name]);
     levels.chain(keys.iter().copied()).map(str::to_owned).collect()
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct SheetLine {
+pub(crate) struct PlanLine {
     /// As it is written.
     pub key: String,
     /// `None` for a key that has others below it.
@@ -30,47 +30,47 @@ pub(crate) struct SheetLine {
     pub beside: Option<String>,
 }
 
-impl SheetLine {
+impl PlanLine {
     pub(crate) fn has_comments(&self) -> bool {
         !self.above.is_empty() || self.beside.is_some()
     }
 
     pub(crate) fn explain(&mut self, text: &str) {
-        self.above.push(Sheet::comment(text));
+        self.above.push(PlanFile::comment(text));
     }
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Sheet {
+pub(crate) struct PlanFile {
     pub header: Vec<String>,
-    pub lines: IndexMap<SheetPath, SheetLine>,
+    pub lines: IndexMap<KeyPath, PlanLine>,
     pub footer: Vec<String>,
 }
 
 #[derive(Default)]
 struct Branch<'a> {
-    line: Option<&'a SheetLine>,
+    line: Option<&'a PlanLine>,
     below: IndexMap<&'a str, Branch<'a>>,
 }
 
-impl Sheet {
+impl PlanFile {
     pub(crate) fn comment(text: &str) -> String {
         format!("# {}", printable(text)).trim_end().to_owned()
     }
 
-    pub(crate) fn line(&mut self, path: SheetPath) -> &mut SheetLine {
+    pub(crate) fn line(&mut self, path: KeyPath) -> &mut PlanLine {
         let key = path.last().cloned().unwrap_or_default();
-        self.lines.entry(path).or_insert(SheetLine { key, ..SheetLine::default() })
+        self.lines.entry(path).or_insert(PlanLine { key, ..PlanLine::default() })
     }
 
-    pub(crate) fn set(&mut self, path: SheetPath, value: Yaml) -> &mut SheetLine {
+    pub(crate) fn set(&mut self, path: KeyPath, value: Yaml) -> &mut PlanLine {
         let line = self.line(path);
         line.value = Some(value);
         line
     }
 
     /// Adds an entry to `mappings` or `tests`.
-    pub(crate) fn push(&mut self, list: &str, entry: Yaml) -> &mut SheetLine {
+    pub(crate) fn push(&mut self, list: &str, entry: Yaml) -> &mut PlanLine {
         self.set(vec![list.to_owned(), entry.flow()], entry)
     }
 

@@ -31,6 +31,10 @@ impl Files for WithStdin {
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
         Disk.real_path(path)
     }
+
+    fn folders_and_yaml(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        Disk.folders_and_yaml(folder)
+    }
 }
 
 /// Writes all the files and prints their names or, if one exists, writes none and gives `advice`.

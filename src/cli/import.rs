@@ -13,8 +13,8 @@ use super::terminal;
 use crate::change::options::Options;
 use crate::connect::beeline::Depth;
 use crate::plan::yaml::is_base;
-use crate::project::import::{self, Choice, Imported, Intake, is_script, is_xml};
-use crate::project::workspace::{Scope, WorkspaceError, dump_in, replace_all};
+use crate::project::import::{self, Choice, Imported, Intake};
+use crate::project::workspace::{FileKind, Scope, WorkspaceError, dump_in, replace_all};
 use crate::report;
 use crate::text::count;
 use crate::text::diagnostic::has_errors;
@@ -85,7 +85,7 @@ impl Import {
             .map(|path| WORKSPACE.read_all(&WORKSPACE.expand(path)?))
             .transpose()?;
         match sources.as_deref() {
-            Some([scheduler]) if is_xml(scheduler) && !self.update => {
+            Some([scheduler]) if FileKind::of(scheduler) == FileKind::Queues && !self.update => {
                 let wishes = (self.name.as_deref().unwrap_or("main"), self.ams);
                 return self.write(
                     &folder,
@@ -159,7 +159,7 @@ impl Import {
         let choice = Choice { names: &self.plan, with_old_copies: self.include_old };
         let dump = if let Some((path, sources)) = self.file.as_ref().zip(sources) {
             match sources {
-                [script] if is_script(script) => {
+                [script] if FileKind::of(script) == FileKind::Script => {
                     return Ok(Intake::of_script(script, options, choice)?);
                 }
                 sources => dump_in(sources, path)?,

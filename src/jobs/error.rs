@@ -77,6 +77,9 @@ impl Error {
             }
         };
         match &*self.0 {
+            ErrorCause::Workspace(workspace::WorkspaceError::Unproven(
+                workspace::Unproven::OtherPlan { .. } | workspace::Unproven::InvalidPlan { .. },
+            )) => ErrorKind::Invalid,
             ErrorCause::Mismatch(_)
             | ErrorCause::Workspace(_)
             | ErrorCause::Write(_)

@@ -16,7 +16,9 @@ use crate::plan::Plan;
 use crate::plan::draft::Notes;
 use crate::plan::yaml::{PlanFile, pool_path, read_plan_file};
 use crate::plan::{Tests, load_file};
-use crate::project::workspace::{Rewrite, Scope, Workspace, WorkspaceError};
+use crate::project::workspace::{
+    Edit, MayChange, Readers, Rewrite, Scope, Workspace, WorkspaceError,
+};
 use crate::text::diagnostic::{Finding, Open};
 use crate::text::source::Source;
 
@@ -40,12 +42,12 @@ struct Standalone {
 
 impl Standalone {
     /// The file with another text, if that means the same in all that a plan file can say.
-    fn as_text(&self, text: &str, open: Open<'_>) -> Option<Rewrite> {
+    fn as_text(&self, text: &str, open: Open<'_>) -> Option<Edit> {
         let name = self.folder.join(Path::new(self.source.name()).file_name()?);
         let then =
             plan_in(&Source::new(name.display().to_string(), text), open, self.target).ok()?;
         is_alike(&self.plan, &then)
-            .then(|| Rewrite::new(self.source.clone(), self.source.rewritten(text)))
+            .then(|| Edit::new(self.source.clone(), self.source.rewritten(text)))
     }
 }
 
@@ -94,29 +96,40 @@ pub(crate) fn factor(
     workspace: Workspace<'_>,
     scopes: &[Scope],
 ) -> Result<Factoring, WorkspaceError> {
-    let mut factoring = Factoring::default();
-    let mut candidates = candidates(workspace, scopes, &mut factoring.notes)?;
-    let mut taken = BTreeSet::new();
+    let files = scopes.iter().flat_map(|scope| {
+        let target = scope.complete(Options::default()).target(None);
+        scope.files.iter().map(move |path| (path.clone(), target))
+    });
+    let (paths, targets): (Vec<_>, Vec<_>) = files.unique_by(|(path, _)| path.clone()).unzip();
+    let readers = workspace.readers(&paths)?;
+    let mut notes = Vec::new();
+    let candidates = candidates(workspace, &paths, targets, &readers, &mut notes)?;
+    let rewrites =
+        readers.guard(edits(workspace, candidates), MayChange::These(&BTreeSet::new()))?;
+    Ok(Factoring { rewrites, notes })
+}
+
+fn edits(workspace: Workspace<'_>, mut candidates: Vec<Standalone>) -> Vec<Edit> {
+    let (mut edits, mut taken) = (Vec::new(), BTreeSet::new());
     // Those that one round leaves may make a family of their own, which a second run must not find.
     loop {
-        let before = factoring.rewrites.len();
+        let before = edits.len();
         for family in bases::families(&candidates).into_iter().filter(|family| family.len() > 1) {
-            factoring.rewrites.extend(with_bases(workspace, family, &mut taken));
+            edits.extend(with_bases(workspace, family, &mut taken));
         }
-        if factoring.rewrites.len() == before {
+        if edits.len() == before {
             break;
         }
-        let done: BTreeSet<&str> =
-            factoring.rewrites.iter().map(|file| file.before.name()).collect();
+        let done: BTreeSet<&str> = edits.iter().map(|edit| edit.before.name()).collect();
         candidates.retain(|candidate| !done.contains(candidate.source.name()));
     }
     for candidate in &candidates {
         let text = candidate.file.text();
         if lines(&text) < lines(candidate.source.text()) {
-            factoring.rewrites.extend(candidate.as_text(&text, &|path| workspace.open(path)));
+            edits.extend(candidate.as_text(&text, &|path| workspace.open(path)));
         }
     }
-    Ok(factoring)
+    edits
 }
 
 /// Those that are not blank.
@@ -126,16 +139,13 @@ pub(crate) fn lines(text: &str) -> usize {
 
 fn candidates(
     workspace: Workspace<'_>,
-    scopes: &[Scope],
+    paths: &[PathBuf],
+    targets: Vec<Option<Target>>,
+    readers: &Readers<'_>,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Standalone>, WorkspaceError> {
-    let files = scopes.iter().flat_map(|scope| {
-        let target = scope.complete(Options::default()).target(None);
-        scope.files.iter().map(move |path| (path.clone(), target))
-    });
-    let (paths, targets): (Vec<_>, Vec<_>) = files.unique_by(|(path, _)| path.clone()).unzip();
-    let (readers, mut candidates) = (workspace.readers(&paths)?, Vec::new());
-    for ((path, target), source) in paths.iter().zip(targets).zip(workspace.read_all(&paths)?) {
+    let mut candidates = Vec::new();
+    for ((path, target), source) in paths.iter().zip(targets).zip(workspace.read_all(paths)?) {
         let (plan, mut file) = (
             plan_in(&source, &|base| workspace.open(base), target)?,
             read_plan_file(&source).map_err(|finding| vec![finding])?,
@@ -170,7 +180,7 @@ fn with_bases(
     workspace: Workspace<'_>,
     mut family: Vec<&Standalone>,
     taken: &mut BTreeSet<PathBuf>,
-) -> Vec<Rewrite> {
+) -> Vec<Edit> {
     while family.len() > 1 {
         let mut chosen = BTreeSet::new();
         let mut free_path = |folder: &Path, name: &str| {
@@ -208,7 +218,7 @@ fn with_bases(
         if rewrites.iter().all(Option::is_some) {
             taken.extend(chosen);
             let created = bases.iter().map(|base| {
-                Rewrite::creating(Source::new(
+                workspace.edit_to(Source::new(
                     workspace.relative(Path::new(base.name())).display().to_string(),
                     base.text(),
                 ))

@@ -7,7 +7,6 @@ mod rewrite;
 mod update;
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 pub(crate) use files::{Imported, file_of_queues, new_files};
 use itertools::Itertools as _;
@@ -17,7 +16,7 @@ pub(crate) use update::{LeftAlone, update};
 
 use crate::change::options::{Mismatch, Options};
 use crate::change::rehearse::{CannotStart, rehearse};
-use crate::hive::dump::{Dump, is_dump};
+use crate::hive::dump::Dump;
 use crate::hive::names::{DEFAULT_NAMESPACE, OldCopy, is_copy};
 use crate::hive::stored::Plans;
 use crate::hive::version::Target;
@@ -122,14 +121,6 @@ impl Intake {
             notes: Vec::new(),
         })
     }
-}
-
-/// Whether a file is SQL that builds plans, and not a dump.
-pub(crate) fn is_script(source: &Source) -> bool {
-    let extension = Path::new(source.name()).extension().unwrap_or_default().to_ascii_lowercase();
-    extension == "sql"
-        || extension == "hql"
-        || !is_dump(source) && source.text().to_lowercase().contains("create ")
 }
 
 fn other_namespaces<'a>(all: impl Iterator<Item = &'a String>, chosen: &str) -> Vec<String> {

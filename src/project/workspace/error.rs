@@ -14,6 +14,8 @@ pub(crate) enum WorkspaceError {
     Unreadable(Unreadable),
     #[error("cannot list {}: {cause}", folder.display())]
     Unlistable { folder: PathBuf, cause: std::io::Error },
+    #[error(transparent)]
+    Unproven(#[from] super::Unproven),
     #[error("{} is empty", .0.display())]
     EmptyFolder(PathBuf),
     #[error(

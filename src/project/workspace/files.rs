@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::Workspace;
 use crate::text::diagnostic::MAX_FILE_BYTES;
 use crate::text::source::Source;
 
@@ -28,6 +29,13 @@ pub trait Files: Sync {
 
     /// The one absolute path of a file or folder, with links followed. `None` if there is nothing at `path`.
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
+
+    /// Not for callers or implementers. It lets the disk be searched one folder at a time, so that one that
+    /// cannot be read does not hide the others. It may give more, as [`Files::list`] does.
+    #[doc(hidden)]
+    fn folders_and_yaml(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        self.list(folder)
+    }
 }
 
 /// The computer's own files.
@@ -78,6 +86,21 @@ impl Files for Disk {
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
         path.canonicalize().ok()
+    }
+
+    fn folders_and_yaml(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        let mut found = Vec::new();
+        for entry in std::fs::read_dir(folder)? {
+            let entry = entry?;
+            let (path, kind) = (entry.path(), entry.file_type()?);
+            let is_folder = kind.is_dir() || kind.is_symlink() && path.is_dir();
+            // Reading a pipe or a device might never end.
+            if !is_hidden(&path) && (is_folder || super::is_yaml(&path) && path.is_file()) {
+                found.push(path);
+            }
+        }
+        found.sort();
+        Ok(found)
     }
 }
 
@@ -141,11 +164,8 @@ impl Files for Overlay<'_> {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        let (mut files, real) =
-            (self.files.list(folder)?, self.files.real_path(folder).unwrap_or_default());
-        let below =
-            self.texts.keys().filter_map(|path| Some(folder.join(path.strip_prefix(&real).ok()?)));
-        files.extend(below.filter(|path| self.files.real_path(path).is_none()));
+        let mut files = self.files.list(folder)?;
+        files.extend(self.unsaved_below(folder));
         Ok(files)
     }
 
@@ -154,16 +174,43 @@ impl Files for Overlay<'_> {
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
-        let unsaved = || {
-            let path = path_clean::clean(path);
-            let mut folders = path
-                .ancestors()
-                .skip(1)
-                .map(|above| (above, self.files.real_path(&path_clean::clean(above))));
-            folders.find_map(|(above, real)| Some(real?.join(path.strip_prefix(above).ok()?)))
-        };
-        self.files
-            .real_path(path)
-            .or_else(|| unsaved().filter(|path| self.texts.contains_key(path)))
+        if let Some(real) = self.files.real_path(path) {
+            return Some(real);
+        }
+        let unsaved = Workspace::new(self.files).real_once_written(path);
+        self.texts.contains_key(&unsaved).then_some(unsaved)
+    }
+
+    fn folders_and_yaml(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        let mut found = self.files.folders_and_yaml(folder)?;
+        found.extend(self.unsaved_below(folder));
+        Ok(found)
+    }
+}
+
+impl Overlay<'_> {
+    /// The files that exist only here. Each path starts with `folder`.
+    fn unsaved_below(&self, folder: &Path) -> Vec<PathBuf> {
+        let Some(real) = self.files.real_path(folder) else { return Vec::new() };
+        let below = self.texts.range(real.clone()..);
+        below
+            .map_while(|(path, _)| Some(folder.join(path.strip_prefix(&real).ok()?)))
+            .filter(|path| self.files.real_path(path).is_none())
+            .collect()
+    }
+}
+
+impl Workspace<'_> {
+    /// The real path that a file has, or would have if it and its folders were made.
+    pub(super) fn real_once_written(self, path: &Path) -> PathBuf {
+        for above in path.ancestors() {
+            let existing = if above == "" { Path::new(".") } else { above };
+            if let (Some(real), Ok(rest)) =
+                (self.files.real_path(existing), path.strip_prefix(above))
+            {
+                return path_clean::clean(real.join(rest));
+            }
+        }
+        path.to_owned()
     }
 }

@@ -1,20 +1,29 @@
-//! Which plans read each file: as their own, through a link, as a base or as an included file.
+//! Which plans of the repository read each file: as their own, through a link, as a base or as an included file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use super::{Workspace, WorkspaceError};
+use rayon::prelude::*;
+
+use super::search::Unsearched;
+use super::{FileKind, Workspace, WorkspaceError};
+use crate::plan::draft::Draft;
 use crate::plan::yaml::read_plan;
+use crate::text::diagnostic::Unreadable;
 use crate::text::source::Source;
 
 pub(crate) struct Readers<'f> {
-    workspace: Workspace<'f>,
+    pub(super) workspace: Workspace<'f>,
     /// By real path. A plan that reads a file twice is there twice.
     plans: BTreeMap<PathBuf, Vec<PathBuf>>,
+    /// Where there may be further readers.
+    pub unsearched: Vec<Unsearched>,
 }
 
 impl Readers<'_> {
+    /// A plan that was named has the path that it was named by.
     pub(crate) fn of(&self, file: &Path) -> &[PathBuf] {
         self.plans.get(&self.workspace.real(file)).map_or(&[], Vec::as_slice)
     }
@@ -34,33 +43,86 @@ impl<'f> Workspace<'f> {
         Some(self.files.real_path(&path_clean::clean(path.parent()?))?.join(path.file_name()?))
     }
 
-    /// Among `paths`, and the plans of every environment of their project.
+    /// Among the files at `paths`, and every other plan of the repositories that they are in. A path that is
+    /// named like a base only says where to search.
+    #[expect(clippy::unnecessary_wraps, reason = "what cannot be read is in `unsearched`")]
     pub(crate) fn readers(self, paths: &[PathBuf]) -> Result<Readers<'f>, WorkspaceError> {
-        let folder = paths.first().map(|path| path_clean::clean(path.parent().unwrap_or(path)));
-        let project = folder.map(|folder| self.project_above(&folder)).transpose()?.flatten();
-        let environments = project.iter().flat_map(|project| &project.environments);
-        let elsewhere = environments
-            .filter_map(|environment| self.plan_paths(&[environment.folder().to_owned()]).ok());
-        let (mut seen, mut plans) = (BTreeSet::new(), BTreeMap::<PathBuf, Vec<PathBuf>>::new());
-        for plan in paths
-            .iter()
-            .cloned()
-            .chain(elsewhere.flatten())
-            .filter(|path| seen.insert(self.place(path)))
-        {
-            let opened = Mutex::new(Vec::new());
-            let open = |path: &Path| {
-                opened
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .extend(self.files.real_path(path));
-                self.open(path)
-            };
-            drop(open(&plan).map(|source| read_plan(&source, &open, &mut Vec::new())));
-            for file in opened.into_inner().unwrap_or_else(PoisonError::into_inner) {
-                plans.entry(file).or_default().push(plan.clone());
+        let found = self.search(paths);
+        let known = found.plans.par_iter().map(|plan| (plan, Origin::NamedOrEnvironment));
+        let others = found.other_yaml.par_iter().map(|file| (file, Origin::Elsewhere));
+        let each = known.chain(others).map(|(plan, origin)| (plan, self.read_by(plan, origin)));
+        let each: Vec<_> = each.collect();
+
+        let mut readers =
+            Readers { workspace: self, plans: BTreeMap::new(), unsearched: found.unsearched };
+        for (plan, files) in each {
+            match files {
+                Ok(files) => {
+                    for file in files {
+                        readers.plans.entry(file).or_default().push(plan.clone());
+                    }
+                }
+                Err(unsearched) => readers.unsearched.push(unsearched),
             }
         }
-        Ok(Readers { workspace: self, plans })
+        Ok(readers)
+    }
+
+    /// The real paths of the files that a plan reads, its own first. None if it is no plan.
+    fn read_by(self, plan: &Path, origin: Origin) -> Result<Vec<PathBuf>, Unsearched> {
+        if !super::is_plan(plan) {
+            return Ok(Vec::new());
+        }
+        let is_known = origin == Origin::NamedOrEnvironment;
+        let Some(own) = self.files.real_path(plan) else { return Ok(Vec::new()) };
+        let source = match self.read(plan) {
+            Ok(source) => source,
+            Err(Unreadable::Io { cause, .. }) if cause.kind() != ErrorKind::NotFound => {
+                let (path, cause) = (plan.to_owned(), cause.to_string());
+                return Err(Unsearched { path, cause, is_in_environment: is_known });
+            }
+            // What is not text names no other file.
+            Err(_) if is_known => return Ok(vec![own]),
+            Err(_) => return Ok(Vec::new()),
+        };
+        if !is_known && !may_be_plan(&source) {
+            return Ok(Vec::new());
+        }
+        let opened = Mutex::new(vec![own]);
+        let open = |path: &Path| {
+            let real = self.files.real_path(path);
+            opened.lock().unwrap_or_else(PoisonError::into_inner).extend(real);
+            self.open(path)
+        };
+        let draft = read_plan(&source, &open, &mut Vec::new());
+        let opened = opened.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if is_known || is_plan_after_all(&source, draft.as_ref(), &opened) {
+            Ok(opened)
+        } else {
+            Ok(Vec::new())
+        }
+    }
+}
+
+/// How a file was found.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    NamedOrEnvironment,
+    Elsewhere,
+}
+
+/// It spares parsing most YAML of other tools.
+fn may_be_plan(source: &Source) -> bool {
+    let text = source.text().to_ascii_lowercase();
+    text.contains("pools") || text.contains("extends")
+}
+
+/// As opposed to another tool's YAML, or to a base or an included file whose name has no `_`.
+fn is_plan_after_all(source: &Source, draft: Option<&Draft>, opened: &[PathBuf]) -> bool {
+    match draft {
+        Some(draft) if draft.name.is_none() => false,
+        Some(draft) if !draft.pools.is_empty() => true,
+        None if opened.len() > 1 => true,
+        _ => FileKind::of(source) == FileKind::Plan,
     }
 }

@@ -4,41 +4,10 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools as _;
 
-use super::scope::USUAL_FOLDER;
-use super::{PROJECT_FILE, Scope, Workspace, WorkspaceError, is_plan, is_yaml};
-use crate::plan::yaml::{is_base, is_plan_key};
+use super::kind::usual_folder;
+use super::{FileKind, PROJECT_FILE, Scope, Workspace, WorkspaceError, is_plan, is_yaml};
+use crate::plan::yaml::is_base;
 use crate::text::diagnostic::{Code, Finding};
-
-/// Where no hiveplan.yaml tells, it goes by the keys at the top. They need not be valid YAML.
-fn looks_like_plan(path: &Path, text: &str) -> bool {
-    let at_top = text.lines().filter(|line| line.starts_with(char::is_alphabetic));
-    let keys = at_top
-        .filter_map(|line| line.split_once(':'))
-        .map(|(key, value)| (key.to_lowercase(), value.trim()))
-        .collect_vec();
-    let is_mostly_ours =
-        3 * keys.iter().filter(|(key, _)| is_plan_key(key)).count() >= 2 * keys.len();
-    let is_list = text
-        .split_once("pools:")
-        .is_some_and(|(_, rest)| rest.trim_start().starts_with(['-', '[']));
-    let is_telling = |(key, value): &(String, &str)| match key.as_str() {
-        "default_pool" | "pool_defaults" => true,
-        "pools" => {
-            !is_list
-                && ["fraction:", "weight:", "parallelism:"].iter().any(|word| text.contains(word))
-        }
-        "extends" => {
-            value.contains('_') || keys.iter().any(|(key, _)| key == "name") && value.contains(".y")
-        }
-        _ => false,
-    };
-    text.lines().next().is_some_and(|first| first.contains("plan.schema.json"))
-        || is_mostly_ours && (usual_folder(path).is_some() || keys.iter().any(is_telling))
-}
-
-fn usual_folder(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.ends_with(USUAL_FOLDER))
-}
 
 impl Workspace<'_> {
     /// What `check` must look at to find all that bears on the file. `None` for another tool's YAML.
@@ -51,8 +20,9 @@ impl Workspace<'_> {
         if !is_yaml(file) {
             return Ok(None);
         }
-        let is_plan_like =
-            |path: &Path| self.read(path).is_ok_and(|source| looks_like_plan(path, source.text()));
+        let is_plan_like = |path: &Path| {
+            self.read(path).is_ok_and(|source| FileKind::of(&source) == FileKind::Plan)
+        };
         let project = match self.project_above(file) {
             Err(_) if !file.ends_with(PROJECT_FILE) && !is_plan_like(file) => None,
             project => project?,

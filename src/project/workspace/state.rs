@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Scope, Workspace, WorkspaceError, is_yaml, name_of};
+use super::{FileKind, Scope, Workspace, WorkspaceError, is_yaml, name_of};
 use crate::change::options::Options;
-use crate::hive::dump::{Dump, is_dump, read_dump};
+use crate::hive::dump::{Dump, read_dump};
 use crate::text::source::Source;
 
 /// `sources` are the file at `path`, or the files of that folder.
@@ -49,11 +49,7 @@ impl Workspace<'_> {
             return from_files(paths);
         }
         let sources = self.read_all(&files)?;
-        // A plan may come through a pipe, which has no extension.
-        let is_plan = |source: &Source| {
-            source.text().lines().any(|line| line.starts_with("name:")) && !is_dump(source)
-        };
-        if sources.first().is_some_and(is_plan) {
+        if sources.first().is_some_and(|source| FileKind::of(source) == FileKind::Plan) {
             from_plans(&sources)
         } else {
             dump_in(&sources, first).map(Some)

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use itertools::Itertools as _;
 use tempfile::NamedTempFile;
 
-use crate::text::source::Source;
+use super::Rewrite;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum WriteError {
@@ -21,26 +21,6 @@ pub(crate) enum WriteError {
     Exist { paths: Vec<PathBuf>, advice: &'static str },
     #[error("nothing was written, as {} has changed since it was read; run this again", .0.display())]
     ChangedMeanwhile(PathBuf),
-}
-
-/// A file as it was read, and as it should be. Both have the same encoding and line endings.
-#[derive(Clone, Debug)]
-pub struct Rewrite {
-    pub(crate) path: PathBuf,
-    pub(crate) before: Source,
-    pub(crate) after: Source,
-    /// There is no such file yet, and `before` is empty.
-    pub(crate) is_new: bool,
-}
-
-impl Rewrite {
-    pub(crate) fn new(before: Source, after: Source) -> Self {
-        Self { path: before.name().into(), before, after, is_new: false }
-    }
-
-    pub(crate) fn creating(file: Source) -> Self {
-        Self { is_new: true, ..Self::new(Source::new(file.name(), ""), file) }
-    }
 }
 
 /// Waits for a write that is under way, and holds up any other. Call it before ending the process.
@@ -111,9 +91,9 @@ pub(crate) fn replace_all(rewrites: &[Rewrite]) -> Result<(), WriteError> {
         let (file, real) = stage(path, &after.bytes()).map_err(failed(path))?;
         staged.push((file.into_temp_path(), real));
     }
-    for Rewrite { path, before, is_new, .. } in rewrites {
-        if std::fs::read(path).ok() != (!is_new).then(|| before.bytes()) {
-            return Err(WriteError::ChangedMeanwhile(path.clone()));
+    for rewrite in rewrites {
+        if std::fs::read(&rewrite.path).ok().as_deref() != rewrite.old_bytes() {
+            return Err(WriteError::ChangedMeanwhile(rewrite.path.clone()));
         }
     }
     staged.into_iter().try_for_each(|(file, path)| {

@@ -311,3 +311,112 @@ fn a_vendors_version_tells_what_its_hive_takes() {
         );
     }
 }
+
+/// What launchers, loggers, shells and Tez print.
+const NOISE: [&str; 14] = [
+    "which: no hbase in (/usr/local/bin:/usr/bin:/opt/hive/bin)",
+    "/usr/bin/which: no hbase in (/bin)",
+    "OpenJDK 64-Bit Server VM warning: ignoring option MaxPermSize=512M; support was removed in 8.0",
+    "ls: cannot access '/opt/spark/lib/spark-assembly-*.jar': No such file or directory",
+    "2025-01-31 10:00:00,123 main WARN Unable to instantiate a, b, c, d, e",
+    "Jan 31, 2025 10:00:00 AM org.apache.Foo bar",
+    "[main] INFO org.apache.hive.jdbc.Utils - Resolved authority: hs2:10000",
+    "INFO  : Map 1: 0/1\tMap 3: 1/1\tMap 4: 1/1\tReducer 2: 0/1\tReducer 5: 0/1\t",
+    "\tat org.apache.hadoop.Shell.run(Shell.java:901)",
+    "\t... 12 more",
+    "OK",
+    "----------------------------------------",
+    "-- the ACTIVE plan, and the others",
+    "renewing the kerberos ticket",
+];
+
+#[test]
+fn noise_on_any_line_of_any_layout_changes_nothing() {
+    let show = dump("hive4-show.txt").replace(" and 2 others", ", ledger5, o'neil");
+    let tree = show.lines().skip(7).filter(|line| line.contains(['[', ':', '<']));
+    let unboxed: Vec<_> = tree.map(|row| row[2..].trim_end_matches([' ', '|'])).collect();
+    let dumps = [
+        format!("hiveplan_dump\nbegin\n{}hiveplan_dump\nend\n", dump("hive3-sys.tsv")),
+        dump("hive3-sys.csv"),
+        dump("hive4-sys.csv"),
+        dump("hive4-sys-terminal.txt"),
+        dump("hive3-sys-vertical.txt"),
+        dump("hive3-show-json.txt"),
+        dump("hive4-show-json.txt"),
+        unboxed.join("\n"),
+        show.clone(),
+    ];
+    let noise = NOISE.join("\n");
+    for text in dumps {
+        let noisy: String = text.lines().flat_map(|line| [line, "\n", &noise, "\n"]).collect();
+        assert_eq!(import(format!("{noise}\n{noisy}")).unwrap(), import(&text).unwrap(), "{text}");
+    }
+}
+
+#[test]
+fn a_row_that_looks_like_noise_is_a_row() {
+    for name in
+        ["# night", "log4j:night", "3 rows selected", "select * from x", "+-x", "beeline> x"]
+    {
+        for file in ["hive3-sys.tsv", "hive4-sys.csv"] {
+            let scratch = Scratch::new();
+            scratch.write("live.txt", dump(file).replace("night", name)).write("none.sql", "");
+            scratch.run("rehearse none.sql --live live.txt --dump-to again.tsv").exits(0);
+            let rows = scratch.read("again.tsv");
+            let rows = rows.lines().filter(|row| row.starts_with(name));
+            assert_eq!(rows.count(), dump(file).matches("\nnight").count(), "{name} in {file}");
+        }
+    }
+}
+
+#[test]
+fn a_damaged_row_is_never_taken_for_noise() {
+    for (file, separator) in [("hive3-sys.tsv", "\t"), ("hive4-sys.csv", ",")] {
+        let text = dump(file);
+        // The last row of each table, whose loss no other row shows.
+        for start in
+            ["draft*DISABLED", "draft*BI", "draft*lost", "night*default*demote", "night*APP"]
+        {
+            let between = if separator == "," { ",default," } else { separator };
+            let start = start.replacen('*', between, 1).replace('*', separator);
+            let row = text.lines().find(|line| line.starts_with(&start)).unwrap();
+            for damaged in [
+                row[..3].to_owned(),
+                row[..row.rfind(separator).unwrap()].to_owned(),
+                row[row.find(separator).unwrap()..].to_owned(),
+                row.replace(separator, " "),
+                format!("WARN Slow start: {row}"),
+                format!("{}{}\n{}", &row[..3], NOISE[0], &row[3..]),
+            ] {
+                import(text.replace(row, &damaged)).expect_err(&damaged).exits(1).says("-dump");
+            }
+        }
+    }
+    let boxed = dump("hive4-sys-terminal.txt").replace("rows selected", "");
+    let row = boxed.lines().find(|line| line.contains("ledger3")).unwrap();
+    for damaged in [row.replace('|', " "), format!("WARN Slow start{row}")] {
+        import(boxed.replace(row, &damaged)).expect_err(&damaged).says("broken-dump");
+    }
+    import(dump("hive3-sys-vertical.txt").replace("ledger1", "led\nger1"))
+        .unwrap_err()
+        .says("broken-dump");
+}
+
+#[test]
+fn beelines_row_counts_settle_what_the_shape_cannot() {
+    let tsv = dump("hive3-sys.tsv");
+    let mut counted = String::new();
+    for (index, table) in tsv.split("\nwm_").enumerate() {
+        let (start, rows) = (if index == 0 { "" } else { "wm_" }, table.lines().count() - 1);
+        counted += &format!("{start}{}\n{rows} rows selected (0.1 seconds)\n", table.trim_end());
+    }
+    let unclear =
+        |text: &str| text.replace("\nwm_triggers", "\nnight shift starts\ndone\nwm_triggers");
+    assert_eq!(import(unclear(&counted)).unwrap(), import(&tsv).unwrap());
+    import(unclear(&tsv)).unwrap_err().says("broken-dump");
+    import(counted.replace("night\tGROUP\tadmins\t<unmanaged>\t0", NOISE[0]))
+        .unwrap_err()
+        .says("counted 12 rows in wm_mappings, and the dump has 11");
+    import(counted.replace("12 rows", "11 rows")).unwrap_err().says("and the dump has 12");
+    import(&counted[..counted.find("night\tGROUP").unwrap()]).unwrap_err().says("is cut off");
+}

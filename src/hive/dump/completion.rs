@@ -24,7 +24,7 @@ pub(crate) enum SysFault {
     LosesOwners(Vec<(String, StoredTrigger)>),
 }
 
-/// Finds the plans whose triggers the `sys` tables leave in doubt, and completes those that SHOW has.
+/// Finds the plans whose triggers the `sys` tables leave unknown, and completes those that SHOW has.
 pub(super) fn complete(tables: &[Table], dump: &mut Dump) -> Result<(), Finding> {
     let all = || dump.namespaces.values().flat_map(BTreeMap::values);
     if dump.gaps.sys_fault == SysFault::None && all().all(|plan| plan.unmanaged_triggers.is_empty())
@@ -54,7 +54,7 @@ pub(super) fn complete(tables: &[Table], dump: &mut Dump) -> Result<(), Finding>
     for (namespace, plans) in &mut dump.namespaces {
         let is_shown = namespace.as_ref().is_none_or(|name| *name == shown_namespace);
         for (name, plan) in plans {
-            let shown = shown.get(name).filter(|_| is_shown);
+            let shown = if is_shown { shown.get(name) } else { None };
             if let Some(shown) = shown {
                 plan.unmanaged_triggers.clone_from(&shown.unmanaged_triggers);
                 plan.triggers.extend(shown.triggers.clone());
@@ -100,8 +100,12 @@ fn define_attached(
         pool.triggers.retain(|name| {
             let only = || definitions.get(name)?.iter().copied().all_equal_value().ok();
             let known = plan.triggers.get(name).or_else(only).cloned();
-            is_defined &= known.is_some();
-            known.map(|trigger| plan.triggers.insert(name.clone(), trigger)).is_some()
+            let Some(trigger) = known else {
+                is_defined = false;
+                return false;
+            };
+            plan.triggers.insert(name.clone(), trigger);
+            true
         });
     }
     is_defined

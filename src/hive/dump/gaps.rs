@@ -34,12 +34,11 @@ impl Dump {
 
     /// The plans whose contents the dump is known not to have.
     pub(crate) fn unseen_plans(&self, namespace: Option<&str>) -> BTreeSet<String> {
-        let is_certain = self.gaps.sys_fault != SysFault::Unknown;
-        self.incomplete_plans(namespace)
-            .filter(|_| is_certain)
-            .chain(&self.gaps.unshown)
-            .cloned()
-            .collect()
+        let mut unseen = self.gaps.unshown.clone();
+        if self.gaps.sys_fault != SysFault::Unknown {
+            unseen.extend(self.incomplete_plans(namespace).cloned());
+        }
+        unseen
     }
 
     /// Fails unless the dump tells whether each plan exists, and what it holds.

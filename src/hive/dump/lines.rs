@@ -1,10 +1,6 @@
 //! What Beeline prints round its results: prompts, log lines, row counts and errors.
 
-pub(super) enum Chatter {
-    Log,
-    RowCount(usize),
-    Failure,
-}
+use super::show;
 
 /// The line after its prompts, or `None` if it has none. In a script, output follows a prompt too.
 pub(crate) fn after_prompts(line: &str) -> Option<&str> {
@@ -15,9 +11,11 @@ pub(crate) fn after_prompts(line: &str) -> Option<&str> {
             || start.split_once(": jdbc:").is_some_and(|(number, _)| number.parse::<u8>().is_ok())
     };
     // `!run` echoes each statement behind the first of these. Beeline 4.2 prints the second.
-    let mut rest = line
-        .strip_prefix(">>> ")
-        .or(line.starts_with(">....").then(|| line.trim_start_matches(">....")));
+    let mut rest = if line.starts_with(">....") {
+        Some(line.trim_start_matches(">...."))
+    } else {
+        line.strip_prefix(">>> ")
+    };
     while let Some((_, after)) =
         rest.unwrap_or(line).split_once('>').filter(|(start, _)| is_prompt(start))
     {
@@ -26,10 +24,45 @@ pub(crate) fn after_prompts(line: &str) -> Option<&str> {
     rest
 }
 
-/// A row starts with a plan's name, which is in lower case, so none is taken for one of these.
-pub(super) fn chatter(line: &str) -> Option<Chatter> {
-    const FAILURES: [&str; 5] =
+/// Whether the text may be a stored name, the start of one, or the rest of one that has a line break.
+/// Hive stores names in lower case, and a message is longer or has a capital, a colon or a path.
+pub(super) fn may_be_name(text: &str) -> bool {
+    let first = unquoted(text.split(", ").next().unwrap_or_default());
+    first.starts_with(|letter: char| letter.is_alphanumeric() || "_<".contains(letter))
+        && !first.contains(|letter: char| letter.is_ascii_uppercase() || ":/=".contains(letter))
+        && first.split_whitespace().count() <= 2
+}
+
+pub(super) fn unquoted(cell: &str) -> &str {
+    cell.trim_matches(|letter: char| letter.is_whitespace() || "\"\0".contains(letter))
+}
+
+/// Beeline's own report of a statement that failed. The rows before it may be incomplete.
+pub(super) fn is_failure(line: &str) -> bool {
+    const STARTS: [&str; 5] =
         ["Error:", "ERROR :", "FAILED:", "Exception in thread", "org.apache.hive.service.cli."];
+    STARTS.iter().any(|start| line.starts_with(start))
+}
+
+/// `12 rows selected (0.1 seconds)`
+pub(super) fn row_count(line: &str) -> Option<usize> {
+    let (count, rest) = line.split_once(' ')?;
+    let rest = rest.strip_prefix("rows selected").or(rest.strip_prefix("row selected"))?;
+    // A plan may be called `3 rows selected`. A spreadsheet pads the line with separators.
+    let time = rest.trim_matches([' ', '\t', ',', ';', '|']);
+    if !time.is_empty() && !time.starts_with('(') {
+        return None;
+    }
+    if count == "No" {
+        return Some(0);
+    }
+    // Java groups the digits by the locale.
+    count.replace([',', '.', '\u{a0}', '\u{202f}'], "").parse().ok()
+}
+
+/// Whether a line is known to tell nothing: a log line or a row count, but no error and no row of tsv2.
+/// It serves where there is no table to judge by. A dump's own noise is told by its shape.
+pub(crate) fn is_chatter(line: &str) -> bool {
     const LOGS: [&str; 19] = [
         "INFO ",
         "WARN ",
@@ -51,31 +84,17 @@ pub(super) fn chatter(line: &str) -> Option<Chatter> {
         "# ",
         "SELECT ",
     ];
-    if FAILURES.iter().any(|start| line.starts_with(start)) {
-        return Some(Chatter::Failure);
+    // A row starts with a plan's name, which may be anything in lower case.
+    let first_cell = line.split('\t').next().unwrap_or_default();
+    let may_be_row = !first_cell.contains(|letter: char| letter.is_ascii_uppercase())
+        && line.matches('\t').count() >= 2;
+    if may_be_row || show::is_first_line(line) {
+        return false;
     }
-    if LOGS.iter().any(|start| line.starts_with(start))
-        || is_timed_log(line)
+    LOGS.iter().any(|start| line.starts_with(start))
         || line.starts_with("select * from ")
-    {
-        return Some(Chatter::Log);
-    }
-    let (count, rest) = line.split_once(' ')?;
-    if !rest.starts_with("rows selected") && !rest.starts_with("row selected") {
-        return None;
-    }
-    // Java groups the digits by the locale.
-    let count = if count == "No" {
-        0
-    } else {
-        count.replace([',', '.', '\u{a0}', '\u{202f}'], "").parse().ok()?
-    };
-    Some(Chatter::RowCount(count))
-}
-
-/// A log line or a row count. An error is neither: the rows before it may be incomplete.
-pub(crate) fn is_chatter(line: &str) -> bool {
-    matches!(chatter(line), Some(Chatter::Log | Chatter::RowCount(_)))
+        || is_timed_log(line)
+        || row_count(line).is_some()
 }
 
 /// `25/01/31 10:00:00 [main]: INFO jdbc.HiveConnection: …` and the like.

@@ -3,6 +3,7 @@
 mod completion;
 mod gaps;
 mod lines;
+mod noise;
 pub(crate) mod queries;
 mod scan;
 mod show;
@@ -104,6 +105,7 @@ pub(crate) fn read_dump(first: &Source, others: &[Source]) -> Result<Dump, Findi
         }
         _ => finding,
     };
+    noise::remove(&mut tables).map_err(with_cause)?;
     let is_ours = check_markers(&tables).map_err(with_cause)?;
     let mut dump = Dump {
         span,

@@ -103,6 +103,7 @@ pub(crate) fn landmark(line: &str) -> Option<Landmark> {
     match super::scan::separated_header(line) {
         Some((Kind::Marker, ..)) => Some(Landmark::MarkerHeader),
         Some(_) => Some(Landmark::OtherHeader),
-        None => (line.trim() == END).then_some(Landmark::End),
+        None if line.trim() == END => Some(Landmark::End),
+        None => None,
     }
 }

@@ -1,10 +1,11 @@
 //! Finds the tables in Beeline's output: boxed, vertical, or separated by one character.
+//! Any line within a table is kept as a row of it; `noise` sorts them out once all tables are known.
 
-use super::lines::{Chatter, after_prompts, chatter};
+use super::lines::{after_prompts, is_failure, may_be_name, row_count};
 use super::table::{Kind, Layout, Row, Table, broken, column_name};
 use super::{WHOLE_DUMP, show};
 use crate::text::diagnostic::{Code, Finding, at_most};
-use crate::text::source::{Source, Span};
+use crate::text::source::{Source, Span, Spanned};
 
 const SEPARATORS: [char; 4] = ['\t', ',', ';', '|'];
 const MAX_LINES: usize = 1_000_000;
@@ -44,7 +45,8 @@ struct Scanner {
     record: Vec<Span>,
     /// The table that the last echoed query asked for, until its result starts.
     asked_for: Option<Kind>,
-    row_counts: Vec<(usize, Span)>,
+    /// Each with the number of tables that came before it.
+    row_counts: Vec<(usize, Spanned<usize>)>,
 }
 
 pub(super) fn scan(source: &Source) -> Result<Scanned, Finding> {
@@ -56,14 +58,19 @@ pub(super) fn scan(source: &Source) -> Result<Scanned, Finding> {
     for line in source.lines() {
         scanner.line(line)?;
     }
+    scanner.end_record()?;
+    scanner.check_last_row_count()?;
     scanner.close()?;
-    scanner.check_row_counts()?;
+    scanner.pair_row_counts();
     Ok(scanner.output)
 }
 
 impl Scanner {
     fn line(&mut self, mut line: Span) -> Result<(), Finding> {
-        let prompted = after_prompts(line.text()).map(str::len);
+        let prompted = match after_prompts(line.text()) {
+            Some(rest) if !self.continues_rows(rest) => Some(rest.len()),
+            _ => None,
+        };
         if let Some(length) = prompted {
             self.close()?;
             line = line.part(line.range.len() - length..line.range.len());
@@ -82,16 +89,28 @@ impl Scanner {
         {
             self.asked_for = Kind::mentioned_in(text);
         }
-        match chatter(text) {
-            Some(Chatter::Log) => Ok(()),
-            Some(Chatter::RowCount(count)) => self.row_count(count, line),
-            Some(Chatter::Failure) => self.failure(line),
-            None if text.trim_start().starts_with("+-") => self.border(),
-            None if text.trim_start().starts_with("| ") && self.is_in_box() => {
-                self.boxed_line(line)
-            }
-            None => self.plain_line(line, prompted.is_some()),
+        if let Some(count) = row_count(text) {
+            self.row_count(count, line)
+        } else if is_failure(text) {
+            self.failure(line)
+        } else if is_border(text) {
+            self.border()
+        } else if text.trim_start().starts_with("| ") && self.is_in_box() {
+            self.boxed_line(line)
+        } else {
+            self.plain_line(line, prompted.is_some())
         }
+    }
+
+    /// Whether what follows a prompt is the rest of a row, whose plan is named like one.
+    fn continues_rows(&self, rest: &str) -> bool {
+        let Some(table) = self.output.tables.last() else { return false };
+        let Layout::Separated(separator) = table.layout else { return false };
+        self.place == Place::Rows
+            && Kind::SYS.contains(&table.kind)
+            && rest.split(separator).count() >= table.columns.len()
+            && separated_header(rest).is_none()
+            && !rest.to_lowercase().contains("select ")
     }
 
     fn is_in_box(&self) -> bool {
@@ -100,7 +119,14 @@ impl Scanner {
 
     fn start(&mut self, kind: Kind, layout: Layout, header: Span, columns: Vec<String>) {
         self.asked_for = None;
-        self.output.tables.push(Table { kind, layout, header, columns, rows: Vec::new() });
+        self.output.tables.push(Table {
+            kind,
+            layout,
+            header,
+            columns,
+            rows: Vec::new(),
+            row_count: None,
+        });
     }
 
     fn add_row(&mut self, span: Span, cells: Vec<String>) {
@@ -145,30 +171,41 @@ impl Scanner {
     fn row_count(&mut self, count: usize, line: Span) -> Result<(), Finding> {
         self.end_record()?;
         // In vertical output this is all there is of an empty table.
-        if let Some(kind) = self.asked_for.filter(|_| count == 0) {
+        if count == 0
+            && let Some(kind) = self.asked_for
+        {
             self.close()?;
             self.start(kind, Layout::Vertical, line.clone(), Vec::new());
         }
-        self.row_counts.push((count, line));
+        self.row_counts.push((self.output.tables.len(), line.holding(count)));
+        Ok(())
+    }
+
+    /// Rows that are not boxed have no end of their own. Where Beeline has counted each table as it ended, a last
+    /// one with no count is cut off.
+    fn check_last_row_count(&self) -> Result<(), Finding> {
+        let Some((last, earlier)) = self.output.tables.split_last() else { return Ok(()) };
+        let counted_after = self.row_counts.iter().map(|(tables, _)| *tables);
+        if self.place == Place::Rows
+            && Kind::SYS.contains(&last.kind)
+            && !earlier.is_empty()
+            && counted_after.eq(1..=earlier.len())
+        {
+            let message =
+                "this table is cut off: Beeline's count of rows follows each of the others";
+            return Err(Finding::new(Code::IncompleteDump, &last.header, message).help(WHOLE_DUMP));
+        }
         Ok(())
     }
 
     /// Counts go to stderr and rows to stdout, so only their order pairs them.
-    fn check_row_counts(&self) -> Result<(), Finding> {
-        if self.row_counts.len() != self.output.tables.len() {
-            return Ok(());
-        }
-        for (table, (count, line)) in self.output.tables.iter().zip(&self.row_counts) {
-            if Kind::SYS.contains(&table.kind) && table.rows.len() < *count {
-                let message = format!(
-                    "Beeline counted {count} rows in {}, and the dump has {}",
-                    table.kind.name(),
-                    table.rows.len()
-                );
-                return Err(Finding::new(Code::IncompleteDump, line, message).help(WHOLE_DUMP));
+    fn pair_row_counts(&mut self) {
+        if self.row_counts.len() == self.output.tables.len() {
+            for (table, (_, count)) in self.output.tables.iter_mut().zip(self.row_counts.drain(..))
+            {
+                table.row_count = Some(count);
             }
         }
-        Ok(())
     }
 
     fn border(&mut self) -> Result<(), Finding> {
@@ -216,11 +253,21 @@ impl Scanner {
         Ok(())
     }
 
+    /// A line within a box that does not start with a bar.
+    fn unboxed_line(&mut self, line: Span) -> Result<(), Finding> {
+        let text = line.text().trim().to_owned();
+        if text.starts_with('|') || text.ends_with('|') || text.contains(" | ") {
+            return Err(broken(&line, "this line is inside a table and is not a row of it")
+                .help(WHOLE_DUMP));
+        }
+        self.add_row(line, vec![text]);
+        Ok(())
+    }
+
     fn plain_line(&mut self, line: Span, is_prompted: bool) -> Result<(), Finding> {
         let text = line.text();
         if matches!(self.place, Place::BoxHeader | Place::BoxRows) {
-            return Err(broken(&line, "this line is inside a table and is not a row of it")
-                .help(WHOLE_DUMP));
+            return self.unboxed_line(line);
         }
         if let Some((kind, separator, columns)) = separated_header(text) {
             self.close()?;
@@ -247,13 +294,14 @@ impl Scanner {
                 self.add_row(line, cells);
             }
             _ if self.is_record_line(text) => self.record.push(line),
-            _ if !self.record.is_empty() => {
+            // A value with a line break goes on in a line of its own.
+            _ if !self.record.is_empty() && may_be_name(text) => {
                 return Err(broken(&line, "this line is inside a row and is not a column of it")
                     .help(LOST_TABS));
             }
             // Titles and echoes are passed over, but nothing that may be a row.
             Some((Layout::Separated(separator), width))
-                if !is_prompted && width > 2 && text.split(separator).count() == width =>
+                if !is_prompted && width > 2 && is_like_a_row(text, separator, width) =>
             {
                 return Err(broken(&line, "this row has no header above it"));
             }
@@ -266,9 +314,13 @@ impl Scanner {
     }
 
     fn is_record_line(&self, text: &str) -> bool {
-        let key =
-            text.split_once("  ").map(|(key, _)| key).or((!self.record.is_empty()).then_some(text));
-        key.is_some_and(|key| !key.contains(' ') && Kind::is_column(&column_name(key)))
+        let key = match text.split_once("  ") {
+            Some((key, _)) => key,
+            // An empty value, whose padding is lost.
+            None if !self.record.is_empty() => text,
+            None => return false,
+        };
+        !key.contains(' ') && Kind::is_column(&column_name(key))
     }
 
     fn end_record(&mut self) -> Result<(), Finding> {
@@ -303,6 +355,15 @@ impl Scanner {
     }
 }
 
+fn is_border(line: &str) -> bool {
+    line.trim_start().starts_with("+-") && line.trim().chars().all(|letter| "+-".contains(letter))
+}
+
+fn is_like_a_row(line: &str, separator: char, width: usize) -> bool {
+    let cells: Vec<&str> = line.split(separator).collect();
+    cells.len() == width && (may_be_name(cells[0]) || !cells[0].trim().contains(' '))
+}
+
 fn vertical_value(line: &str, margin: usize) -> &str {
     let after_key = line.find(' ').unwrap_or(line.len());
     let value = line[after_key..].trim_start();
@@ -310,7 +371,10 @@ fn vertical_value(line: &str, margin: usize) -> &str {
 }
 
 pub(super) fn separated_header(line: &str) -> Option<(Kind, char, Vec<String>)> {
-    SEPARATORS.into_iter().filter(|_| line.len() <= MAX_HEADER).find_map(|separator| {
+    if line.len() > MAX_HEADER {
+        return None;
+    }
+    SEPARATORS.into_iter().find_map(|separator| {
         // A spreadsheet pads every line to its widest.
         let columns: Vec<String> =
             line.trim_end().trim_end_matches(separator).split(separator).map(column_name).collect();

@@ -20,7 +20,7 @@ pub(super) fn read(tables: &[Table], dump: &mut Dump) -> Result<Option<Version>,
         if lines.first().is_some_and(|line| line.starts_with(['{', '['])) {
             let by_header =
                 if table.kind == Kind::ShowJson { Version::Hive4 } else { Version::Hive3 };
-            version = (!table.columns.is_empty()).then_some(by_header);
+            version = if table.columns.is_empty() { None } else { Some(by_header) };
             for line in &lines {
                 if line.starts_with('[') {
                     listed.get_or_insert_with(Vec::new).extend(show_json::read_list(line)?);

@@ -52,7 +52,7 @@ pub(super) fn read_plans(
 }
 
 fn unless_null(value: &str) -> Option<&str> {
-    (value != "null").then_some(value)
+    if value == "null" { None } else { Some(value) }
 }
 
 /// `night[status=ENABLED,parallelism=16,defaultPool=etl]`

@@ -125,7 +125,9 @@ fn cells(table: &Table, row: &Row, quoting: Quoting) -> Result<Vec<String>, Find
     }
     // Only a mapped name can hold the separator.
     let name = table.columns.iter().position(|column| column == "entity_name");
-    if let Some(at) = name.filter(|_| cells.len() > width) {
+    if cells.len() > width
+        && let Some(at) = name
+    {
         let whole = cells.drain(at..=at + cells.len() - width).join(&table.layout.separator());
         cells.insert(at, whole);
     }
@@ -241,8 +243,8 @@ impl Builder {
             expression: record.text("trigger_expression"),
             action: record.text("action_expression"),
         };
-        if let Some(ownerless) =
-            self.ownerless.as_mut().filter(|_| record.table.kind == Kind::Triggers)
+        if record.table.kind == Kind::Triggers
+            && let Some(ownerless) = &mut self.ownerless
         {
             ownerless.push((record.text("name"), trigger()));
             return Ok(());

@@ -1,7 +1,7 @@
 //! One result of one query, whichever of Beeline's formats it came in.
 
 use crate::text::diagnostic::{Code, Finding};
-use crate::text::source::Span;
+use crate::text::source::{Span, Spanned};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -111,6 +111,8 @@ pub(super) struct Table {
     pub header: Span,
     pub columns: Vec<String>,
     pub rows: Vec<Row>,
+    /// From Beeline's `12 rows selected`.
+    pub row_count: Option<Spanned<usize>>,
 }
 
 #[derive(Debug)]

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use itertools::Itertools as _;
 
-use crate::connect::beeline::secrets;
+use crate::connect::secrets::secrets;
 use crate::hive::metrics::NoMetrics;
 use crate::text::diagnostic::MAX_FILE_BYTES;
 
@@ -31,7 +31,7 @@ pub(super) fn shown(url: &str) -> String {
 }
 
 fn hide(text: &str, url: &str) -> String {
-    secrets(url).into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+    secrets(url).blank(text)
 }
 
 pub(super) fn fetch(url: &str, arguments: &[String]) -> Result<String, NoMetrics> {

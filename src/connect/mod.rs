@@ -2,4 +2,6 @@
 
 #[cfg(feature = "cli")]
 pub(crate) mod beeline;
+pub(crate) mod secrets;
 pub(crate) mod server;
+pub(crate) mod url;

@@ -1,6 +1,6 @@
 //! Beeline's options: those that hiveplan needs, and the user's, which must not undo them.
 
-use super::login::secrets;
+use crate::connect::secrets::secrets;
 
 /// These override the user's arguments, and what `~/.beeline` has saved.
 const FIXED: [(&str, &str); 12] = [

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::connect::secrets::Secrets;
 use crate::hive::dump::is_chatter;
 use crate::text::diagnostic::Finding;
 
@@ -20,7 +21,7 @@ pub(crate) enum Failure {
     )]
     Denied(String),
     #[error(
-        "Beeline cannot pass on a login that has both a semicolon and a space or a leading quote"
+        "Beeline cannot pass on a login that has both `;` or `=`, and a space or a leading quote"
     )]
     UnusableLogin,
     #[error("this account lacks {lack}\nHive said: {said}")]
@@ -85,11 +86,11 @@ pub(super) struct Output {
     exception: Option<String>,
     last_remark: Option<String>,
     /// No failure may quote these.
-    secrets: Vec<String>,
+    secrets: Secrets,
 }
 
 impl Output {
-    pub(super) fn new(secrets: Vec<String>) -> Self {
+    pub(super) fn new(secrets: Secrets) -> Self {
         let results = String::new();
         Self { is_whole: false, results, error: None, exception: None, last_remark: None, secrets }
     }
@@ -149,7 +150,7 @@ impl Output {
         ];
         const MAX_QUOTED: usize = 2000;
         let quote =
-            |line: &str| redact(line, &self.secrets).chars().take(MAX_QUOTED).collect::<String>();
+            |line: &str| self.secrets.blank(line).chars().take(MAX_QUOTED).collect::<String>();
         let Some(line) = self.error.as_ref().or(self.exception.as_ref()) else {
             let last = self
                 .last_remark
@@ -159,7 +160,8 @@ impl Output {
         };
         let said = quote(line);
         let shows = |signs: &[&str]| signs.iter().any(|sign| line.contains(sign));
-        let word_after = |text: &str| Some(said.split_once(text)?.1.split(' ').next()?.to_owned());
+        let word_after =
+            |text: &str| Some(line.split_once(text)?.1.split([' ', '=']).next()?.to_owned());
         let lack = match word_after("doesn't belong to role ") {
             Some(role) => Some(Lack::Role(role)),
             None if shows(&["ADMIN PRIVILEGE"]) => Some(Lack::AdminRole),
@@ -176,8 +178,4 @@ impl Output {
             _ => Failure::Refused(said),
         }
     }
-}
-
-fn redact(text: &str, secrets: &[String]) -> String {
-    secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
 }

@@ -16,7 +16,6 @@ pub(crate) use arguments::{Unusable, check_arguments};
 pub(crate) use dump::Depth;
 pub(crate) use failure::Failure;
 pub(crate) use link::Remote;
-pub(crate) use login::secrets;
 pub(crate) use session::Session;
 
 /// How to reach one HiveServer2 through the user's own Beeline. The fields are the commands' flags.

@@ -17,6 +17,7 @@ use super::arguments::{fixed_arguments, last_init_file};
 use super::failure::{Failure, Output};
 use super::login::add_login;
 use super::{Beeline, interrupt};
+use crate::connect::secrets::Secrets;
 use crate::hive::dump::is_chatter;
 
 /// Under `LC_ALL=C` Beeline garbles names both ways and still exits 0.
@@ -48,7 +49,7 @@ pub(super) struct Process {
     pipe: Option<NamedTempFile<()>>,
     /// Our end of the pipe, while Beeline waits at the other.
     waiting: Option<File>,
-    secrets: Vec<String>,
+    secrets: Secrets,
     timeout: Duration,
     /// Beeline goes on after an error, so an error may come with a whole answer.
     force: bool,

@@ -20,8 +20,9 @@
 //! # Ok::<(), hiveplan::Error>(())
 //! ```
 //!
-//! For typed results, start from a [`Workspace`]. It gives [`Finding`]s and [`Plan`]s. Plans and a [`Dump`]
-//! give a [`Script`], with its [`Step`]s and [`Hazard`]s, and [`apply`] runs one on a [`Server`].
+//! For typed results, start from a [`Workspace`]. It gives [`Finding`]s, and a [`Deployment`]: valid [`Plan`]s
+//! with all that their environment says. That and a [`Dump`] give a [`Script`], with its [`Step`]s and
+//! [`Hazard`]s, and [`Deployment::apply`] changes the [`Instances`] of a cluster.
 //!
 //! The default feature `cli` adds the command line, the language server and Beeline. Without it, the crate has no dependency
 //! that parses arguments, draws on a terminal or handles processes.
@@ -45,8 +46,8 @@ mod sizing;
 mod text;
 
 pub use api::{
-    Approvals, Report, Server, activate, apply, check, compile, diff, explain, import, rehearse,
-    simulate, size, status, suggest,
+    Report, activate, apply, check, compile, diff, explain, import, rehearse, simulate, size,
+    status, suggest,
 };
 pub use change::drain::Wait;
 pub use change::hazard::{Effect, Hazard, HazardKind, Pattern, UnknownHazard};
@@ -57,13 +58,16 @@ pub use change::options::Options;
 pub use cli::main;
 #[cfg(feature = "cli")]
 pub use connect::beeline::Beeline;
-pub use connect::server::ServerError;
+pub use connect::instances::Instances;
+pub use connect::server::{Server, ServerError};
 pub use hive::dump::Dump;
 pub use hive::routing::Query;
 pub use hive::stored::{Entity, EntityType, Status};
 pub use hive::version::Version;
+pub use jobs::Approvals;
 pub use jobs::error::{Error, ErrorKind};
+pub use plan::scope::Scope;
 pub use plan::{Plan, Pool, Trigger};
-pub use project::workspace::{Disk, Files, Memory, Rewrite, Scope, Workspace};
+pub use project::workspace::{Deployment, Disk, Files, Memory, Rewrite, Workspace};
 pub use text::diagnostic::{Finding, Severity};
 pub use text::source::Source;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::Deployment;
 use crate::change::hazard::Hazard;
 use crate::change::migrate::{Script, Stage, Step};
 use crate::change::options::Options;
@@ -21,13 +22,24 @@ impl Dump {
     }
 }
 
-impl Script {
-    /// The migration from `dump` to `plans`. With no dump, it is for a server that has none of them.
+impl Deployment {
+    /// What `hiveplan diff` prints or, with no dump, `hiveplan compile`.
     ///
     /// # Errors
-    /// If a plan fails its tests, or the dump does not tell enough about one.
+    /// If a plan fails its tests or a policy, does not suit the server's version, or is not whole in the dump.
+    pub fn script(&self, dump: Option<&Dump>) -> Result<Script, Error> {
+        Ok(self.printed_script(dump)?)
+    }
+}
+
+impl Script {
+    /// The migration from `dump` to `plans`. With no dump, it is for a server that has none of them.
+    /// The policies, role and namespace of the plans' environment hold.
+    ///
+    /// # Errors
+    /// If a plan fails its tests or a policy, or the dump does not tell enough about one.
     pub fn new(plans: &[Plan], dump: Option<&Dump>, options: &Options) -> Result<Self, Error> {
-        Ok(Self::of(plans, dump, options)?)
+        Deployment::of_plans(plans, options)?.script(dump)
     }
 
     /// The statements that change something, in order. Run [`Script::sql`], which also prepares the session.

@@ -9,5 +9,5 @@ mod workspace;
 
 pub use migration::import;
 pub use reports::{Report, explain, simulate, size, status, suggest};
-pub use server::{Approvals, Server, activate, apply};
+pub use server::{activate, apply};
 pub use text::{check, compile, diff, rehearse};

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use crate::change::migrate::Script;
 use crate::change::options::Options;
 use crate::hive::dump::Dump;
 use crate::jobs::error::Error;
-use crate::project::workspace::{Memory, Surroundings, Workspace};
+use crate::project::workspace::{Memory, Scope, ServerVersion, Workspace};
 use crate::text::diagnostic::{Finding, has_errors};
 use crate::text::source::Source;
 
@@ -20,7 +19,8 @@ pub fn check(plans: &[Source], options: &Options) -> Vec<Finding> {
     Workspace::new(&files).check_sources(
         &without_bases(plans),
         options.target(None),
-        &Surroundings::default(),
+        &Scope::default(),
+        None,
     )
 }
 
@@ -68,6 +68,9 @@ fn without_bases(sources: &[Source]) -> Vec<Source> {
 
 fn sql(plans: &[Source], dump: Option<&Dump>, options: &Options) -> Result<String, Error> {
     let files: Memory = plans.iter().cloned().collect();
-    let plans = Workspace::new(&files).load(&without_bases(plans), options.target(dump)).valid()?;
-    Ok(Script::of(&plans, dump, options)?.sql())
+    let (scope, version) =
+        (options.completed_by.clone().unwrap_or_default(), ServerVersion::From(dump));
+    let deployment =
+        Workspace::new(&files).deployment_of(&without_bases(plans), &scope, options, version)?;
+    Ok(deployment.script(dump)?.sql())
 }

@@ -1,10 +1,12 @@
 //! From files to plans and findings.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use crate::Deployment;
 use crate::change::options::Options;
 use crate::hive::dump::Dump;
 use crate::jobs::error::Error;
+use crate::jobs::inputs::ServerVersion;
 use crate::plan::Plan;
 use crate::project::import::{self, Choice, Intake};
 use crate::project::workspace::{Rewrite, Scope, Selection, Workspace, replace_all};
@@ -40,7 +42,16 @@ impl Workspace<'_> {
     pub fn plans(&self, scope: &Scope, options: &Options) -> Result<Vec<Plan>, Error> {
         scope.check_pruning(options)?;
         let target = scope.complete(options.clone()).target(None);
-        Ok(self.load(&self.read_all(&scope.files)?, target).valid()?)
+        Ok(self.load_in(scope, &self.read_all(&scope.files)?, target).valid()?)
+    }
+
+    /// The scope's plans with all that their environment says, for a script or for a change of its cluster.
+    /// Where nothing states Hive's version, they are checked again once a dump has told it.
+    ///
+    /// # Errors
+    /// As [`Workspace::plans`], and for a drain, if the environment's cluster file is invalid.
+    pub fn deployment(&self, scope: &Scope, options: &Options) -> Result<Deployment, Error> {
+        Ok(self.deployment_for(scope, options, ServerVersion::NotYetKnown)?)
     }
 
     /// The edits of `import --update`, which make the scope's files mean the plans in `dump`. Nothing is written.
@@ -85,18 +96,7 @@ impl Scope {
     /// The plan that its timetable has due at that time, if it has one.
     #[must_use]
     pub fn due(&self, at: std::time::SystemTime) -> Option<&str> {
-        Some(self.timetable().ok()?.1.due(at.try_into().ok()?))
-    }
-
-    /// The name of its environment in hiveplan.yaml, if it has one.
-    #[must_use]
-    pub fn environment(&self) -> Option<&str> {
-        self.environment.as_ref().map(|environment| environment.name.as_str())
-    }
-
-    /// Its plan files.
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().map(PathBuf::as_path)
+        Some(self.own_timetable()?.due(at.try_into().ok()?))
     }
 }
 

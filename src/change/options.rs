@@ -1,5 +1,6 @@
 //! What the user has said about the server and the migration.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use jiff::Timestamp;
@@ -8,8 +9,8 @@ use crate::hive::dump::Dump;
 use crate::hive::metastore::ServerTraits;
 use crate::hive::names::{self, DEFAULT_NAMESPACE, NAMESPACE_SETTING, POOL_SIZE_SETTING};
 use crate::hive::version::{Release, Target, Version};
-use crate::plan::policy::PoolPolicy;
-use crate::plan::timetable::Timetable;
+use crate::plan::project::Environment;
+use crate::plan::scope::Scope;
 
 /// What is known about the server, and what a migration may do. Each field is a flag of the commands.
 #[derive(Clone, Debug, Default)]
@@ -36,16 +37,8 @@ pub struct Options {
     pub guard: bool,
     /// The time for which an environment's timetable is asked. With none, any of its plans may be active.
     pub at: Option<SystemTime>,
-    pub(crate) timetable: Option<Timetable>,
-    pub(crate) policies: Vec<PoolPolicy>,
-    /// The one job is to make this plan active.
-    pub(crate) activates: Option<String>,
-    /// The plans that a scheduler activates. One of them must be active.
-    pub(crate) schedule: Vec<String>,
-    /// The plans are all that an environment has, so no other may be active.
-    pub(crate) is_whole_environment: bool,
-    /// See `Strategy::supervised`.
-    pub(crate) supervised: Option<u32>,
+    /// Only the released functions that take no scope read it: `complete` has always given them the policies.
+    pub(crate) completed_by: Option<Arc<Scope>>,
 }
 
 /// Options that cannot be used with this server or this dump.
@@ -61,9 +54,29 @@ pub(crate) enum Mismatch {
     GuardWithoutSys,
 }
 
+impl Scope {
+    /// The options with what the environment says of its server. Those that are given go first.
+    #[must_use]
+    pub fn complete(&self, options: Options) -> Options {
+        let Some(environment) = &self.environment else { return options };
+        let without_files = Self {
+            environment: Some(Environment { cluster: None, ..environment.clone() }),
+            is_whole: self.is_whole,
+            ..Self::default()
+        };
+        Options {
+            hive: options.hive.or(environment.hive),
+            namespace: options.namespace.or(environment.namespace.clone()),
+            role: options.role.or(environment.role.clone()),
+            completed_by: Some(Arc::new(without_files)),
+            ..options
+        }
+    }
+}
+
 impl Options {
-    pub(crate) fn timetable_at(&self) -> Option<(&Timetable, Timestamp)> {
-        self.timetable.as_ref().zip(self.at?.try_into().ok())
+    pub(crate) fn moment(&self) -> Option<Timestamp> {
+        self.at?.try_into().ok()
     }
 
     /// The versions that plans must suit, or `None` to leave that to each plan's `hive`.
@@ -87,11 +100,12 @@ impl Options {
     }
 
     pub(crate) fn check(&self, dump: Option<&Dump>) -> Result<(), Mismatch> {
-        self.namespace
-            .as_deref()
-            .map_or(Ok(()), names::check_namespace)
-            .map_err(Mismatch::InvalidName)?;
-        self.role.as_deref().map_or(Ok(()), names::check_role).map_err(Mismatch::InvalidName)?;
+        if let Some(namespace) = &self.namespace {
+            names::check_namespace(namespace).map_err(Mismatch::InvalidName)?;
+        }
+        if let Some(role) = &self.role {
+            names::check_role(role).map_err(Mismatch::InvalidName)?;
+        }
         let is_named = self.namespace.as_deref().is_some_and(|name| name != DEFAULT_NAMESPACE);
         if is_named && self.target(dump) == Some(Target::Only(Version::Hive3)) {
             return Err(Mismatch::NamespaceOnHive3);

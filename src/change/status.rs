@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::change::migrate::Script;
 use crate::hive::metrics::{NoMetrics, Scrape};
-use crate::hive::stored::{Plans, StoredPlan, active_plan, is_same};
+use crate::hive::stored::{Plans, active_plan, is_same};
 use crate::text::span;
 
 #[derive(Serialize, JsonSchema)]
@@ -19,8 +19,12 @@ pub(crate) struct ClusterStatus {
     pub active_plan: Option<String>,
     /// Whether the right plan is active, and is as its file has it. Null if no files were compared.
     pub matches_files: Option<bool>,
+    /// Whether any plan differs from its file, as `diff --check` decides it. Null if no files were compared.
+    pub differs: Option<bool>,
     /// The active plan is a stage of a drain that has not finished.
     pub draining: bool,
+    #[serde(skip)]
+    pub is_active_undeclared: bool,
     pub instances: Vec<InstanceStatus>,
     pub notes: Vec<String>,
 }
@@ -66,35 +70,32 @@ impl ClusterStatus {
         let others = script.iter().flat_map(|script| script.migration.changed_plans());
         let others = others.filter(|other| Some(*other) != name).map(|other| format!("`{other}`"));
         let others = others.collect_vec();
-        notes.extend(
-            (!others.is_empty())
-                .then(|| format!("other plans differ from their files: {}", others.join(", "))),
-        );
-        notes.extend(readings.iter().filter_map(|reading| {
-            let age = reading
-                .metrics
-                .as_ref()
-                .ok()
-                .map(|metrics| metrics.age)
-                .filter(|age| age.as_secs() >= 60)?;
-            Some(format!("the counts of {} may be {} old", reading.instance, span(age)))
-        }));
+        if !others.is_empty() {
+            notes.push(format!("other plans differ from their files: {}", others.join(", ")));
+        }
+        for Scrape { instance, metrics } in readings {
+            if let Ok(metrics) = metrics
+                && metrics.age.as_secs() >= 60
+            {
+                notes.push(format!("the counts of {instance} may be {} old", span(metrics.age)));
+            }
+        }
         Self {
             plans_read: live.is_some(),
             active_plan: name.map(str::to_owned),
             matches_files: matches_files.map(|matches| matches && !is_undeclared),
+            differs: script.map(Script::differs),
+            is_active_undeclared: is_undeclared,
             draining: script.is_some_and(|script| script.migration.is_in_drain()),
-            instances: readings
-                .iter()
-                .map(|reading| instance(reading, live.is_some(), active))
-                .collect(),
+            instances: readings.iter().map(|reading| instance(reading, live)).collect(),
             notes,
         }
     }
 
     /// Whether `--check` fails.
-    pub(crate) fn differs(&self) -> bool {
-        self.matches_files == Some(false) || self.instances.iter().any(InstanceStatus::is_in_doubt)
+    pub(crate) fn fails_check(&self) -> bool {
+        self.differs == Some(true)
+            || self.instances.iter().any(InstanceStatus::may_run_another_plan)
     }
 
     /// A message for each instance whose metrics were asked for, and should have been there, but are not.
@@ -112,13 +113,14 @@ impl ClusterStatus {
 
 impl InstanceStatus {
     /// It runs another plan, or has metrics and lacks those of some pool.
-    fn is_in_doubt(&self) -> bool {
+    fn may_run_another_plan(&self) -> bool {
         self.has_active_plan == Some(false)
             || self.has_active_plan.is_none() && self.error.is_none()
     }
 }
 
-fn instance(reading: &Scrape, plans_read: bool, active: Option<&StoredPlan>) -> InstanceStatus {
+fn instance(reading: &Scrape, live: Option<&Plans>) -> InstanceStatus {
+    let active = live.and_then(|plans| plans.get(active_plan(plans)?));
     let loads = reading.metrics.as_ref().ok().map(|metrics| &metrics.pools);
     let planned = |path: &String| Some(i64::from(active?.pools.get(path)?.parallelism));
     let paths: BTreeSet<&String> = (loads.into_iter().flat_map(|loads| loads.keys()))
@@ -142,7 +144,11 @@ fn instance(reading: &Scrape, plans_read: bool, active: Option<&StoredPlan>) -> 
         name: reading.instance.clone(),
         error: reading.metrics.as_ref().err().map(ToString::to_string),
         is_watched: reading.is_given(),
-        has_active_plan: (plans_read && (has_other_plan || is_whole)).then_some(!has_other_plan),
+        has_active_plan: match live {
+            Some(_) if has_other_plan => Some(false),
+            Some(_) if is_whole => Some(true),
+            _ => None,
+        },
         pools: pools.collect(),
     }
 }

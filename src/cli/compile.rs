@@ -7,7 +7,7 @@ use super::files::WORKSPACE;
 use super::flags::ServerFlags;
 use super::plans::PlanSet;
 use super::terminal;
-use crate::change::migrate::Script;
+use crate::jobs::inputs::ServerVersion;
 
 /// Print the SQL that creates plans on a server that has none of them
 #[derive(Args)]
@@ -22,7 +22,8 @@ pub(super) struct Compile {
 impl Compile {
     pub(super) fn run(self) -> CliResult {
         let scope = self.plans.scope()?;
-        let options = scope.complete(self.server.options());
-        terminal::print(&Script::of(&WORKSPACE.plans(&scope, &options)?, None, &options)?.sql())
+        let deployment =
+            WORKSPACE.deployment_for(&scope, &self.server.options(), ServerVersion::From(None))?;
+        terminal::print(&deployment.script(None)?.sql())
     }
 }

@@ -1,18 +1,17 @@
-//! The flags that say how to reach HiveServer2.
+//! The flags that say how to reach HiveServer2 and its metrics.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 
-use super::exit::{CliResult, Stop};
-use crate::change::options::Options;
-use crate::connect::beeline::{Beeline, Session, check_arguments};
-use crate::project::workspace::Scope;
+use crate::Beeline;
+use crate::jobs::connection::{Connection, MetricsAccess};
+use crate::jobs::inputs::duration;
 
 #[derive(Args)]
 #[command(next_help_heading = "Connection")]
-pub(super) struct Connection {
+pub(super) struct ConnectionFlags {
     /// The JDBC URL of HiveServer2 [env: HIVEPLAN_URL]
     #[arg(long, value_name = "JDBC")]
     url: Option<String>,
@@ -28,54 +27,44 @@ pub(super) struct Connection {
     /// One more argument for Beeline (repeatable)
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     beeline_arg: Vec<String>,
-    /// Stop Beeline once it has given no result for this long
-    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u64).range(1..))]
-    timeout: u64,
+    /// Stop Beeline once it has given no result for this long; a bare number is seconds
+    #[arg(long, value_name = "TIME", default_value = "5min", value_parser = timeout)]
+    timeout: Duration,
 }
 
-pub(super) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok()
+fn timeout(text: &str) -> Result<Duration, &'static str> {
+    let time = match text.parse() {
+        Ok(seconds) => Duration::from_secs(seconds),
+        Err(_) => duration(text)?,
+    };
+    if time < Duration::from_secs(1) { Err("give Beeline a second at least") } else { Ok(time) }
 }
 
-impl Connection {
-    /// `or` ends the message for a missing URL.
-    pub(super) fn url(&self, scope: &Scope, or: &'static str) -> CliResult<String> {
-        Ok(scope.url(self.url.as_deref(), &variable, or)?)
+impl ConnectionFlags {
+    pub(super) fn connection(&self) -> Connection {
+        let mut beeline = Beeline::new("");
+        beeline.program.clone_from(&self.beeline);
+        beeline.user.clone_from(&self.user);
+        beeline.password_file.clone_from(&self.password_file);
+        beeline.arguments.clone_from(&self.beeline_arg);
+        beeline.timeout = self.timeout;
+        Connection { url: self.url.clone(), beeline }
     }
+}
 
-    pub(super) fn open(
-        &self,
-        scope: &Scope,
-        options: &Options,
-        or: &'static str,
-    ) -> CliResult<Session> {
-        self.session(self.url(scope, or)?, options)
-    }
+#[derive(Args)]
+#[command(next_help_heading = "Metrics")]
+pub(super) struct MetricsFlags {
+    /// A HiveServer2's /jmx, or a file with its JSON; once for each instance [default: the environment's]
+    #[arg(long, value_name = "URL|FILE")]
+    metrics: Vec<String>,
+    /// One more argument for curl, such as --negotiate (repeatable)
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    curl_arg: Vec<String>,
+}
 
-    /// The environment's other instances, by name.
-    pub(super) fn peers(
-        &self,
-        scope: &Scope,
-        options: &Options,
-    ) -> CliResult<Vec<(String, Session)>> {
-        let peers = scope.peers(&self.url(scope, "")?, &variable)?.into_iter();
-        peers.map(|(name, url)| Ok((name, self.session(url, options)?))).collect()
-    }
-
-    pub(super) fn has_url_flag(&self) -> bool {
-        self.url.is_some()
-    }
-
-    fn session(&self, url: String, options: &Options) -> CliResult<Session> {
-        check_arguments(&self.beeline_arg).map_err(Stop::BeelineArgument)?;
-        Ok(Session::new(Beeline {
-            program: self.beeline.clone(),
-            url,
-            user: self.user.clone(),
-            password_file: self.password_file.clone(),
-            role: options.role.clone(),
-            arguments: self.beeline_arg.clone(),
-            timeout: Duration::from_secs(self.timeout),
-        }))
+impl MetricsFlags {
+    pub(super) fn access(&self) -> MetricsAccess {
+        MetricsAccess { sources: self.metrics.clone(), curl_arguments: self.curl_arg.clone() }
     }
 }

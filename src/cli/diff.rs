@@ -1,24 +1,20 @@
 //! `hiveplan diff`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use itertools::Itertools as _;
 
-use super::connection::Connection;
+use super::connection::ConnectionFlags;
 use super::exit::{CliResult, Exit, Stop};
 use super::files::WORKSPACE;
 use super::flags::{AtFlag, CleanupFlags, ServerFlags};
-use super::plans::{PlanSet, read_state};
+use super::plans::PlanSet;
 use super::terminal;
-use crate::change::hazard::Pattern;
-use crate::change::migrate::Script;
-use crate::change::options::Options;
-use crate::connect::beeline::Depth;
-use crate::plan::project::Project;
-use crate::project::workspace::Scope;
-use crate::report;
-use crate::report::summary::{Reviewed, Revision, summary};
-use crate::report::timetable::moved_switches;
+use crate::jobs::diff::{DiffJob, Differences, Output};
+use crate::report::summary::summary;
+use crate::text::printable;
+use crate::{Options, Pattern, Script, report};
 
 /// Print the SQL that turns the live plans into these
 #[derive(Args)]
@@ -57,13 +53,13 @@ pub(super) struct Diff {
     #[command(flatten)]
     server: ServerFlags,
     #[command(flatten)]
-    connection: Connection,
+    connection: ConnectionFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
     Sql,
-    /// A unified diff of the plans
+    /// A unified diff of the plans. It covers each environment of `--env a,b`
     Text,
     /// A summary for a pull request. Against another checkout it covers all environments, or `--env a,b`
     Markdown,
@@ -72,27 +68,24 @@ enum Format {
 
 impl Diff {
     pub(super) fn run(self) -> CliResult {
-        let mut servers = Vec::new();
-        let checkout = self.live.first().filter(|_| matches!(self.format, Format::Markdown));
-        let checkout = checkout.map(|folder| WORKSPACE.project_in(folder)).transpose()?.flatten();
-        for scope in self.scopes(checkout.is_some())? {
-            let script = self.script(&scope)?;
-            tell_notes(&script, &scope)?;
-            let revision = checkout
-                .as_ref()
-                .zip(scope.environment.clone())
-                .map(|(then, after)| Revision { before: then.find(&after.name).cloned(), after });
-            let moved = match revision.as_ref().and_then(|revision| revision.before.as_ref()) {
-                Some(then) => moved_switches(
-                    then.timetable.as_ref(),
-                    script.options.timetable.as_ref(),
-                    self.at.moment(&scope)?,
-                ),
-                None => Vec::new(),
-            };
-            let environment = scope.environment().unwrap_or_default().to_owned();
-            servers.push(Reviewed { environment, script, moved, revision });
-        }
+        let job = DiffJob {
+            plans: self.plans.named(),
+            live: &self.live,
+            connection: &self.connection.connection(),
+            options: Options {
+                guard: self.guard,
+                drain: self.drain,
+                ..self.cleanup.add_to(self.server.options())
+            },
+            at: self.at.text(),
+            is_reverse: self.reverse,
+            output: match self.format {
+                Format::Sql | Format::Json => Output::Script,
+                Format::Text => Output::Text,
+                Format::Markdown => Output::Summary,
+            },
+        };
+        let Differences { servers, removed } = job.run(WORKSPACE, &terminal::tell)?;
         let scripts = || servers.iter().map(|server| &server.script);
         let hazards = scripts().flat_map(Script::hazards);
         let denied: Vec<_> =
@@ -102,9 +95,22 @@ impl Diff {
             // A pipeline that ignores the exit code must not be handed the script.
             Format::Sql if !denied.is_empty() => {}
             Format::Sql => terminal::print(&each(Script::sql))?,
-            Format::Text => terminal::print_styled(&each(report::diff::text))?,
+            Format::Text => {
+                for server in &servers {
+                    if servers.len() > 1 {
+                        terminal::print(&format!(
+                            "Environment {}\n",
+                            printable(&server.environment)
+                        ))?;
+                    }
+                    terminal::print_styled(&report::diff::text(&server.script))?;
+                }
+            }
             Format::Markdown => {
-                terminal::print(&summary(&servers, &self.removed(checkout.as_ref())?))?;
+                terminal::print(&summary(
+                    &servers,
+                    &removed.iter().map(String::as_str).collect_vec(),
+                ))?;
             }
             Format::Json => terminal::print(&each(report::diff::json))?,
         }
@@ -120,47 +126,4 @@ impl Diff {
         }
         Ok(())
     }
-
-    fn removed<'a>(&self, checkout: Option<&'a Project>) -> CliResult<Vec<&'a str>> {
-        let Some(then) = checkout else { return Ok(Vec::new()) };
-        let here = self.plans.paths.first().map_or(Path::new("."), PathBuf::as_path);
-        Ok(WORKSPACE.project_above(here)?.map(|now| then.lacking_in(&now)).unwrap_or_default())
-    }
-
-    /// Only a summary against another checkout can be of several environments.
-    fn scopes(&self, has_checkout: bool) -> CliResult<Vec<Scope>> {
-        if !has_checkout {
-            return Ok(vec![self.plans.scope()?]);
-        }
-        let names =
-            self.plans.env.name().map_or(vec![None], |names| names.split(',').map(Some).collect());
-        let scopes = names.into_iter().map(|name| WORKSPACE.all_scopes(&self.plans.paths, name));
-        Ok(scopes.collect::<Result<Vec<_>, _>>()?.concat())
-    }
-
-    fn script(&self, scope: &Scope) -> CliResult<Script> {
-        let options = Options {
-            guard: self.guard,
-            drain: self.drain,
-            ..self.cleanup.add_to(self.at.add_to(self.server.options(), scope)?, scope)?
-        };
-        let sources = WORKSPACE.read_all(&scope.files)?;
-        let dump = match read_state(&self.live, scope, &options)? {
-            Some(dump) => dump,
-            None => self
-                .connection
-                .open(scope, &options, ", or give a dump with --live")?
-                .dump(options.namespace.as_deref(), Depth::InUse)?,
-        };
-        let plans = WORKSPACE.load(&sources, options.target(Some(&dump))).valid()?;
-        let script = Script::of(&plans, Some(&dump), &options)?;
-        Ok(if self.reverse { script.reversed()? } else { script })
-    }
-}
-
-pub(super) fn tell_notes(script: &Script, scope: &Scope) -> CliResult {
-    let shortage = WORKSPACE.am_shortage(scope, script.options.hive, script.peak_ams())?;
-    script.remarks().chain(&shortage).for_each(|warning| terminal::warning(warning));
-    script.migration.notes.iter().for_each(|note| terminal::note(note));
-    Ok(())
 }

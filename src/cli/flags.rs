@@ -1,14 +1,12 @@
 //! Flags that several commands share.
 
-use clap::Args;
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
+use std::time::SystemTime;
 
-use super::exit::{CliResult, Stop};
-use crate::change::options::Options;
-use crate::hive::version::Version;
-use crate::plan::timetable::parse;
-use crate::project::workspace::Scope;
+use clap::Args;
+
+use super::exit::CliResult;
+use crate::jobs::inputs::{check_namespace, check_role, moment};
+use crate::{Options, Scope, Version};
 
 #[derive(Args, Clone)]
 pub(super) struct HiveFlag {
@@ -43,11 +41,11 @@ pub(super) struct RoleFlag {
 }
 
 fn role(text: &str) -> Result<String, &'static str> {
-    crate::hive::names::check_role(text).map(|()| text.to_owned())
+    check_role(text).map(|()| text.to_owned())
 }
 
 pub(super) fn namespace(text: &str) -> Result<String, &'static str> {
-    crate::hive::names::check_namespace(text).map(|()| text.to_owned())
+    check_namespace(text).map(|()| text.to_owned())
 }
 
 impl ServerFlags {
@@ -73,11 +71,8 @@ pub(super) struct CleanupFlags {
 }
 
 impl CleanupFlags {
-    pub(super) fn add_to(&self, options: Options, scope: &Scope) -> CliResult<Options> {
-        let options =
-            Options { prune: self.prune, keep_old: self.keep_old, ..scope.complete(options) };
-        scope.check_pruning(&options)?;
-        Ok(options)
+    pub(super) fn add_to(&self, options: Options) -> Options {
+        Options { prune: self.prune, keep_old: self.keep_old, ..options }
     }
 }
 
@@ -96,13 +91,11 @@ pub(super) struct AtFlag {
 }
 
 impl AtFlag {
-    pub(super) fn moment(&self, scope: &Scope) -> CliResult<Timestamp> {
-        let Some(text) = &self.at else { return Ok(Timestamp::now()) };
-        let zone = scope.timetable().map_or(TimeZone::UTC, |(_, timetable)| timetable.zone.clone());
-        parse::moment(text, &zone).map_err(Stop::BadTime)
+    pub(super) fn text(&self) -> Option<&str> {
+        self.at.as_deref()
     }
 
-    pub(super) fn add_to(&self, options: Options, scope: &Scope) -> CliResult<Options> {
-        Ok(Options { at: self.moment(scope)?.try_into().ok(), ..options })
+    pub(super) fn given(&self, scope: &Scope) -> CliResult<Option<SystemTime>> {
+        Ok(self.text().map(|text| moment(text, scope)).transpose()?)
     }
 }

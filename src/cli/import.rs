@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::connection::{Connection, variable};
+use super::connection::ConnectionFlags;
 use super::exit::{CliResult, Exit, Stop};
 use super::files::{self, WORKSPACE};
 use super::flags::ServerFlags;
 use super::plans::EnvFlag;
 use super::terminal;
 use crate::change::options::Options;
-use crate::connect::beeline::Depth;
+use crate::jobs::{Depth, variable};
 use crate::plan::yaml::is_base;
 use crate::project::import::{self, Choice, Imported, Intake};
 use crate::project::workspace::{FileKind, Scope, WorkspaceError, dump_in, replace_all};
@@ -63,7 +63,7 @@ pub(super) struct Import {
     #[command(flatten)]
     server: ServerFlags,
     #[command(flatten)]
-    connection: Connection,
+    connection: ConnectionFlags,
 }
 
 const OR_A_DUMP: &str = ", or name a dump";
@@ -133,7 +133,7 @@ impl Import {
         }
         match WORKSPACE.environment_of_other_server(
             folder,
-            &self.connection.url(scope, OR_A_DUMP)?,
+            &self.connection.connection().url(scope, OR_A_DUMP)?,
             &variable,
         )? {
             Some(environment) if self.force => {
@@ -170,9 +170,7 @@ impl Import {
             } else {
                 Depth::InUse
             };
-            self.connection
-                .open(scope, options, OR_A_DUMP)?
-                .dump(options.namespace.as_deref(), depth)?
+            self.connection.connection().dump(scope, options, depth, OR_A_DUMP)?
         };
         Ok(Intake::of_dump(&dump, options, choice)?)
     }

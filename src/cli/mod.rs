@@ -6,7 +6,6 @@ mod capacity;
 mod check;
 mod compile;
 mod connection;
-mod curl;
 mod diff;
 mod dump;
 mod exit;
@@ -33,7 +32,6 @@ mod status;
 mod suggest;
 mod terminal;
 mod tune;
-mod watch;
 
 use std::process::ExitCode;
 
@@ -86,7 +84,7 @@ enum Command {
 /// Runs the `hiveplan` command on the process's arguments.
 #[must_use]
 pub fn main() -> ExitCode {
-    crate::connect::beeline::interrupt::handle(terminal::interrupted);
+    crate::jobs::connection::interrupt::handle(terminal::interrupted);
     let cli = Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches());
     let result = match cli.unwrap_or_else(|error| error.exit()).command {
         Command::Check(command) => command.run(),
@@ -114,5 +112,11 @@ pub fn main() -> ExitCode {
         Command::Man(command) => command.run(),
         Command::Schema(command) => command.run(),
     };
-    result.inspect_err(terminal::report).map_or_else(exit::Stop::exit_code, |()| ExitCode::SUCCESS)
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(stop) => {
+            terminal::report(&stop);
+            ExitCode::from(stop.exit() as u8)
+        }
+    }
 }

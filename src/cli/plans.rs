@@ -8,9 +8,8 @@ use super::exit::CliResult;
 use super::files::WORKSPACE;
 use super::flags::HiveFlag;
 use super::terminal;
-use crate::change::options::Options;
-use crate::hive::dump::Dump;
-use crate::project::workspace::{Chosen, Scope};
+use crate::jobs::inputs::{self, Chosen, NamedPlans};
+use crate::{Dump, Options, Scope};
 
 #[derive(Args, Clone)]
 pub(super) struct EnvFlag {
@@ -39,6 +38,10 @@ pub(super) struct PlanSet {
 }
 
 impl PlanSet {
+    pub(super) fn named(&self) -> NamedPlans<'_> {
+        NamedPlans { paths: &self.paths, environment: self.env.name() }
+    }
+
     pub(super) fn scope(&self) -> CliResult<Scope> {
         Ok(WORKSPACE.one_scope(&self.paths, self.env.name())?)
     }
@@ -66,9 +69,5 @@ pub(super) fn read_state(
     scope: &Scope,
     options: &Options,
 ) -> CliResult<Option<Dump>> {
-    let dump = WORKSPACE.state(paths, scope, options, &terminal::note)?;
-    if let Some(dump) = &dump {
-        terminal::findings(&dump.warnings);
-    }
-    Ok(dump)
+    Ok(inputs::read_state(WORKSPACE, paths, scope, options, &terminal::tell)?)
 }

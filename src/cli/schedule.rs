@@ -48,7 +48,9 @@ impl Schedule {
     pub(super) fn run(self) -> CliResult {
         let scope = WORKSPACE.one_scope(&[], self.env.name())?;
         let (environment, timetable) = scope.timetable()?;
-        let at = self.at.moment(&scope)?;
+        let at = crate::jobs::inputs::moment_or_now(self.at.text(), &scope)?
+            .try_into()
+            .unwrap_or_default();
         let plans = WORKSPACE.scheduled_plans(&scope, &scope.complete(Options::default()))?;
         let hazards = of_switches(timetable, &plans);
         let write = match self.format {
@@ -60,7 +62,7 @@ impl Schedule {
         for warning in refused_switches(&hazards, self.drain, &self.allow) {
             terminal::warning(&warning);
         }
-        if self.drain && scope.metrics_sources(&[]).iter().any(|(_, source)| source.is_none()) {
+        if self.drain && scope.metrics_sources(&[]).iter().any(|source| source.location.is_none()) {
             unwatched_drain(&hazards).into_iter().for_each(terminal::warning);
         }
         let [program, folder] = [std::env::current_exe(), std::env::current_dir()]

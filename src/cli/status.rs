@@ -4,19 +4,16 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::connection::Connection;
+use super::connection::{ConnectionFlags, MetricsFlags};
 use super::exit::{CliResult, Exit, Stop};
 use super::files::WORKSPACE;
 use super::flags::{AtFlag, ServerFlags, TextOrJson};
-use super::plans::{PlanSet, read_state};
+use super::plans::PlanSet;
 use super::terminal;
-use super::watch::MetricsFlags;
-use crate::change::apply::Watch as _;
-use crate::change::migrate::Script;
-use crate::change::status::ClusterStatus;
-use crate::connect::beeline::Depth;
-use crate::project::workspace::{Scope, WorkspaceError};
+use crate::jobs::inputs::NamedPlans;
+use crate::jobs::status::{StatusJob, StatusOutcome};
 use crate::report;
+use crate::text::printable;
 
 /// Show the active plan, and how many queries run and wait in each pool
 #[derive(Args)]
@@ -32,7 +29,7 @@ pub(super) struct StatusCommand {
     /// How to print it
     #[arg(long, value_enum, default_value = "text")]
     format: TextOrJson,
-    /// Exit 3 if the active plan is not as the files have it, or an instance runs another
+    /// Exit 3 where `diff --check` would, or if an instance runs another plan
     #[arg(long)]
     check: bool,
     #[command(flatten)]
@@ -42,53 +39,64 @@ pub(super) struct StatusCommand {
     #[command(flatten)]
     metrics: MetricsFlags,
     #[command(flatten)]
-    connection: Connection,
+    connection: ConnectionFlags,
 }
 
 impl StatusCommand {
     pub(super) fn run(self) -> CliResult {
-        let names_plans = !self.plans.paths.is_empty() || self.plans.env.env.is_some();
-        let names_server = !self.live.is_empty() || self.connection.has_url_flag();
-        let is_alone =
-            !(self.metrics.metrics.is_empty() || names_plans || names_server || self.check);
-        let scope = match (!is_alone)
-            .then(|| WORKSPACE.one_scope(&self.plans.paths, self.plans.env.name()))
-        {
-            Some(Err(WorkspaceError::NothingNamed)) if !self.check => Scope::default(),
-            scope => scope.transpose()?.unwrap_or_default(),
+        let job = StatusJob {
+            plans: self.plans.named(),
+            live: &self.live,
+            connection: &self.connection.connection(),
+            metrics: &self.metrics.access(),
+            options: &self.server.options(),
+            at: self.at.text(),
+            is_check: self.check,
         };
-        let options = self.at.add_to(scope.complete(self.server.options()), &scope)?;
-        let (namespace, mut watch) = (options.namespace.as_deref(), self.metrics.watch(&scope)?);
-        let dump = match read_state(&self.live, &scope, &options)? {
-            None if !is_alone => {
-                let or = ", give a dump with --live, or pass --metrics alone";
-                Some(self.connection.open(&scope, &options, or)?.dump(namespace, Depth::InUse)?)
-            }
-            dump => dump,
+        let several = match self.format {
+            TextOrJson::Text => job.several_environments(WORKSPACE),
+            TextOrJson::Json => Vec::new(),
         };
-        options.check(dump.as_ref())?;
-        let script =
-            dump.as_ref().filter(|_| !scope.files.is_empty()).map(|dump| -> CliResult<Script> {
-                let sources = WORKSPACE.read_all(&scope.files)?;
-                let plans = WORKSPACE.load(&sources, options.target(Some(dump))).valid()?;
-                Ok(Script::of(&plans, Some(dump), &options)?)
-            });
-        let (script, readings) = (script.transpose()?, watch.read());
-        let live = dump.map(|dump| dump.plans(namespace));
-        let status = ClusterStatus::of(live.as_ref(), script.as_ref(), &readings);
-        status.notes.iter().for_each(|note| terminal::note(note));
-        terminal::print(&match self.format {
-            TextOrJson::Text => report::status::text(&status),
-            TextOrJson::Json => report::status::json(&status),
-        })?;
-        let unread = status.unread(&readings);
-        for failure in &unread {
+        let mut exits = Vec::new();
+        if several.is_empty() {
+            exits.extend(self.show(&job)?);
+        }
+        for (index, name) in several.iter().enumerate() {
+            let gap = if index > 0 { "\n" } else { "" };
+            terminal::print(&format!("{gap}Environment {}\n", printable(name)))?;
+            let plans = NamedPlans { environment: Some(name), ..job.plans };
+            exits.extend(self.show(&StatusJob { plans, ..job })?);
+        }
+        // What could not be read comes before a difference.
+        match exits.into_iter().min_by_key(|exit| *exit == Exit::Differs) {
+            Some(exit) => Err(Stop::Quietly(exit)),
+            None => Ok(()),
+        }
+    }
+
+    /// Returns the exit code, unless all is well.
+    fn show(&self, job: &StatusJob<'_>) -> CliResult<Option<Exit>> {
+        let StatusOutcome { status, errors, unread_metrics } =
+            job.run(WORKSPACE, &terminal::tell)?;
+        let mut exits = Vec::new();
+        if let Some(status) = &status {
+            status.notes.iter().for_each(|note| terminal::note(note));
+            terminal::print(&match self.format {
+                TextOrJson::Text => report::status::text(status),
+                TextOrJson::Json => report::status::json(status),
+            })?;
+        }
+        for stop in errors.into_iter().map(Stop::from) {
+            terminal::report(&stop);
+            exits.push(stop.exit());
+        }
+        for failure in &unread_metrics {
             terminal::error(failure);
+            exits.push(Exit::Usage);
         }
-        match (unread.is_empty(), self.check && status.differs()) {
-            (false, _) => Err(Stop::Quietly(Exit::Usage)),
-            (true, true) => Err(Stop::Quietly(Exit::Differs)),
-            (true, false) => Ok(()),
+        if self.check && status.is_some_and(|status| status.fails_check()) {
+            exits.push(Exit::Differs);
         }
+        Ok(exits.first().copied())
     }
 }

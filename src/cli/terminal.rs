@@ -6,6 +6,8 @@ use anstyle::{AnsiColor, Style};
 use itertools::Itertools as _;
 
 use super::exit::{CliResult, Exit, Stop};
+use crate::jobs::Message;
+use crate::jobs::connection::interrupt;
 use crate::report;
 use crate::text::diagnostic::Finding;
 use crate::text::printable;
@@ -60,6 +62,19 @@ pub(super) fn findings(findings: &[Finding]) {
     say_styled(&report::findings::human(findings));
 }
 
+pub(super) fn tell(message: Message<'_>) {
+    match message {
+        Message::Line(line) => say(line),
+        Message::Note(text) => note(text),
+        Message::Warning(text) => warning(text),
+        Message::Findings(found) => findings(found),
+        // A run must not stop half-way because stdout is closed or full.
+        Message::Result(line) => print(&format!("{line}\n")).unwrap_or_else(|stop| report(&stop)),
+        Message::Diff(diff) => print_styled(diff).unwrap_or_else(|stop| report(&stop)),
+        Message::WillChange => interrupt::defer(),
+    }
+}
+
 pub(super) fn report(stop: &Stop) {
     match stop {
         Stop::Quietly(_) => {}
@@ -70,7 +85,7 @@ pub(super) fn report(stop: &Stop) {
 
 /// Ends the program on Ctrl-C or SIGTERM.
 pub(super) fn interrupted(may_have_changed: bool) {
-    let _no_more_writes = crate::project::workspace::finish_writing();
+    let _no_more_writes = crate::jobs::inputs::finish_writing();
     error(if may_have_changed {
         "interrupted twice; `hiveplan diff` tells how far the change has come, and the same apply finishes it"
     } else {

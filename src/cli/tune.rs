@@ -60,7 +60,7 @@ impl Tune {
         for (path, pool) in &mut changed.pools {
             pool.parallelism.value = tuned.plan.pools[path].parallelism;
         }
-        for breach in breaches(&changed, &chosen.options.policies) {
+        for breach in breaches(&changed, &changed.policies()) {
             terminal::warning(breach.message());
         }
         let simulation = Simulation::new(&history, tuned.results.into());

@@ -1,22 +1,52 @@
-//! What `apply` needs of a server.
+//! The one trait for a HiveServer2, and why one does not do what it is asked.
 
-use crate::hive::stored::Plans;
+use crate::hive::dump::Dump;
 
-/// A connection to one namespace of a metastore.
-pub(crate) trait Link {
-    fn plans(&mut self) -> Result<Plans, ServerError>;
+/// A session on a HiveServer2. With the feature `cli`, `Beeline::connect` gives one.
+pub trait Server {
+    /// The server's plans as they are now.
+    ///
+    /// # Errors
+    /// If the server cannot be asked.
+    fn dump(&mut self, namespace: Option<&str>) -> Result<Dump, ServerError>;
 
-    /// Runs `preamble` and then `statements` in one session. It stops at the first failure, and calls `done`
-    /// after each of `statements` that succeeds.
-    fn run(
-        &mut self,
-        preamble: &[String],
-        statements: &[String],
-        done: &mut dyn FnMut(),
-    ) -> Result<(), ServerError>;
+    /// Runs the statements in one session, stops at the first failure, and calls `done` after each success.
+    /// They have no semicolons. The session must have its role already.
+    ///
+    /// # Errors
+    /// If one fails, or its answer is lost.
+    fn run(&mut self, statements: &[String], done: &mut dyn FnMut()) -> Result<(), ServerError>;
+
+    /// The JSON of its `/jmx` as it is now, for a drain. `None` if there is no way to get it.
+    fn metrics(&mut self) -> Option<Result<String, ServerError>> {
+        None
+    }
+
+    /// Its JDBC URL. A server that tells it gets no plans of an environment whose variable holds another.
+    fn url(&self) -> Option<&str> {
+        None
+    }
 
     /// No statement comes for a long time, in which a proxy or the server may drop an idle connection.
-    fn rest(&mut self) {}
+    /// The next call must connect again.
+    fn disconnect(&mut self) {}
+
+    /// As `dump`. Only hiveplan's own connections can tell the depths apart.
+    #[doc(hidden)]
+    fn dump_to_depth(&mut self, namespace: Option<&str>, _: Depth) -> Result<Dump, ServerError> {
+        self.dump(namespace)
+    }
+}
+
+/// How far to go for the plans that the `sys` tables do not describe whole.
+#[derive(Clone, Copy, PartialEq)]
+#[allow(unreachable_pub, reason = "a method of `Server` takes it, and no program can name it")]
+pub enum Depth {
+    /// Unused `_old_` copies are left incomplete, as a server may have hundreds.
+    InUse,
+    WithOldCopies,
+    /// As `InUse`. A plan with no pools, on which SHOW crashes, is shown as a copy with a pool.
+    MayCopy,
 }
 
 /// Why a server has not done what it was asked.

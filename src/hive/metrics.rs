@@ -62,6 +62,11 @@ pub(crate) enum NoMetrics {
     NoPoolMetrics,
 }
 
+/// Whether a source of metrics is a URL, and not a file.
+pub(crate) fn is_url(source: &str) -> bool {
+    source.contains("://")
+}
+
 impl Scrape {
     /// Whether the instance has a source of metrics at all.
     pub(crate) fn is_given(&self) -> bool {

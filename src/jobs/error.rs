@@ -1,11 +1,15 @@
 //! Why a job has no result. Each layer words its own causes; this gathers them, and sorts them for exit codes.
 
 use std::fmt;
+use std::path::PathBuf;
 
+use super::lock::NotLocked;
 use crate::change::{apply, migrate, options, rehearse};
+use crate::connect::server::{ServerError, Trouble};
 use crate::project::{import, workspace};
 use crate::report;
 use crate::sizing::{capacity, simulate, suggest};
+use crate::text::count;
 use crate::text::diagnostic::{Finding, Unreadable};
 
 /// Why there is no result. It displays as the command would print it.
@@ -49,8 +53,20 @@ pub(crate) enum ErrorCause {
     NotActivated(#[from] apply::NotActivated),
     #[error(transparent)]
     Stopped(#[from] Box<apply::Stopped>),
+    #[error("{error}\nTo go back instead, import {} and apply that{}.", dump.display(), with_status(active.as_ref()))]
+    StoppedSavedRun { error: Error, dump: PathBuf, active: Option<String> },
+    #[error(
+        "{} applied, but `{due}` has become due meanwhile, and the switch to it is not made; `hiveplan activate --due` makes it. Of that switch:\n{error}",
+        count(*statements, "statement")
+    )]
+    SwitchNotMade { statements: usize, due: String, error: Error },
     #[error(transparent)]
-    Server(#[from] apply::ServerError),
+    NotLocked(#[from] NotLocked),
+    /// A flag or a setting that cannot be used.
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Server(#[from] ServerError),
     #[error(transparent)]
     Simulation(#[from] simulate::SimulationError),
     #[error(transparent)]
@@ -59,7 +75,25 @@ pub(crate) enum ErrorCause {
     NoRoom(#[from] capacity::size::NoRoom),
 }
 
+fn with_status(active: Option<&String>) -> String {
+    active.map(|name| format!(", with `status: active` for `{name}`")).unwrap_or_default()
+}
+
+/// A dump that cannot be read is shown at its place, as one from a file is.
+fn server_cause(error: ServerError) -> ErrorCause {
+    #[cfg(feature = "cli")]
+    if let Some(crate::connect::beeline::Failure::Unreadable(finding)) = error.cause.downcast_ref()
+    {
+        return ErrorCause::Findings(vec![finding.clone()]);
+    }
+    error.into()
+}
+
 impl Error {
+    pub(super) fn new(cause: ErrorCause) -> Self {
+        Self(Box::new(cause))
+    }
+
     /// The findings in the input, if the input is the cause.
     #[must_use]
     pub fn findings(&self) -> &[Finding] {
@@ -69,18 +103,20 @@ impl Error {
     /// What sort of trouble it is.
     #[must_use]
     pub fn kind(&self) -> ErrorKind {
-        let of_server = |error: &apply::ServerError| {
-            if error.trouble == apply::Trouble::Refused {
-                ErrorKind::Invalid
-            } else {
-                ErrorKind::Usage
-            }
+        let of_server = |error: &ServerError| {
+            if error.trouble == Trouble::Refused { ErrorKind::Invalid } else { ErrorKind::Usage }
         };
         match &*self.0 {
             ErrorCause::Workspace(workspace::WorkspaceError::Unproven(
                 workspace::Unproven::OtherPlan { .. } | workspace::Unproven::InvalidPlan { .. },
             )) => ErrorKind::Invalid,
+            ErrorCause::StoppedSavedRun { error, .. } => error.kind(),
+            ErrorCause::NotLocked(NotLocked::Busy) | ErrorCause::SwitchNotMade { .. } => {
+                ErrorKind::Refused
+            }
             ErrorCause::Mismatch(_)
+            | ErrorCause::NotLocked(_)
+            | ErrorCause::Usage(_)
             | ErrorCause::Workspace(_)
             | ErrorCause::Write(_)
             | ErrorCause::NoSuchPlan(_)
@@ -161,7 +197,8 @@ convert! {
     migrate::Irreversible => ErrorCause::from;
     import::LeftAlone => ErrorCause::from;
     Box<apply::Stopped> => ErrorCause::from;
-    apply::ServerError => ErrorCause::from;
+    ServerError => server_cause;
+    NotLocked => ErrorCause::from;
     apply::NotActivated => ErrorCause::from;
     simulate::SimulationError => ErrorCause::from;
     suggest::NoSuggestion => |error| match error {

@@ -1,3 +1,29 @@
 //! What a user asks for, from start to end. The command line, the library and the language server call these.
 
+mod apply;
+mod change;
+#[cfg(feature = "cli")]
+pub(crate) mod connection;
+#[cfg(feature = "cli")]
+pub(crate) mod diff;
+#[cfg(feature = "cli")]
+pub(crate) mod dump;
 pub(crate) mod error;
+pub(crate) mod inputs;
+mod lock;
+mod message;
+mod saved_run;
+#[cfg(feature = "cli")]
+pub(crate) mod status;
+
+pub use change::Approvals;
+pub(crate) use change::Change;
+pub(crate) use message::Message;
+
+pub(crate) use crate::connect::clock::SystemClock;
+pub(crate) use crate::connect::server::Depth;
+
+/// The value of an environment variable.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}

@@ -8,6 +8,7 @@ pub(crate) mod policy;
 pub(crate) mod project;
 mod routing_tests;
 pub(crate) mod schema;
+pub(crate) mod scope;
 pub(crate) mod shapes;
 pub(crate) mod timetable;
 pub(crate) mod units;
@@ -46,6 +47,7 @@ pub struct Plan {
     pub(crate) unmanaged_triggers: Vec<Spanned<String>>,
     pub(crate) mappings: Vec<MappingGroup>,
     pub(crate) tests: Vec<RoutingTest>,
+    pub(crate) origin: scope::Origin,
 }
 
 /// A share of the cluster with a limit on concurrent queries.

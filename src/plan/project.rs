@@ -11,7 +11,7 @@ use crate::hive::version::Version;
 use crate::plan::timetable::Timetable;
 
 /// The clusters that this repository has plans for.
-#[derive(Debug, JsonSchema)]
+#[derive(Clone, Debug, JsonSchema)]
 #[schemars(title = "hiveplan project", deny_unknown_fields)]
 pub(crate) struct Project {
     /// Each cluster, by the name that `--env` takes.
@@ -19,8 +19,7 @@ pub(crate) struct Project {
     pub environments: Vec<Environment>,
     /// Rules for the plans of every environment.
     #[schemars(with = "Option<Vec<PoolPolicy>>")]
-    #[expect(dead_code, reason = "each environment has them among its own")]
-    pub policies: (),
+    pub policies: Vec<PoolPolicy>,
 }
 
 /// One cluster, or one namespace of it. Paths start from the folder of hiveplan.yaml.
@@ -74,20 +73,9 @@ pub(crate) struct Instance {
     pub metrics: Option<Text>,
 }
 
-/// Whether a source of metrics is a URL, and not a file.
-pub(crate) fn is_url(source: &str) -> bool {
-    source.contains("://")
-}
-
 impl Project {
     pub(crate) fn find(&self, name: &str) -> Option<&Environment> {
         self.environments.iter().find(|environment| environment.name.eq_ignore_ascii_case(name))
-    }
-
-    /// The names of its environments that `other` does not have.
-    pub(crate) fn lacking_in(&self, other: &Self) -> Vec<&str> {
-        let names = self.environments.iter().map(|environment| environment.name.as_str());
-        names.filter(|name| other.find(name).is_none()).collect()
     }
 }
 

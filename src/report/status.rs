@@ -24,6 +24,7 @@ pub(crate) fn json(status: &ClusterStatus) -> String {
 pub(crate) fn text(status: &ClusterStatus) -> String {
     let verdict = match status.matches_files {
         _ if status.draining => ", at a stage of a drain",
+        _ if status.is_active_undeclared => ", which is in none of these files",
         Some(true) => ", as the files have it",
         Some(false) => ", which is not as the files have it; see `hiveplan diff`",
         None => "",

@@ -122,7 +122,7 @@ fn two_interleaved_runs_never_put_a_mixed_plan_live(hive: &Hive) {
     for (second, last) in [("", 4), ("--beeline ./no-swap", 3)] {
         write_interrupting_beeline(
             hive,
-            &format!("hiveplan apply second.yaml {second} >> second.log 2>&1"),
+            &format!("hiveplan apply second.yaml --save-to elsewhere {second} >> second.log 2>&1"),
         );
         for at in 1..=last {
             start_with_daytime(hive);
@@ -147,7 +147,7 @@ fn two_interleaved_runs_never_put_a_mixed_plan_live(hive: &Hive) {
     hive.scratch.write_program(
         "late",
         &format!(
-            "{ONE_SCRIPT}\ngrep -q LIKE \"${{@: -1}}\" && hiveplan apply second.yaml >&2\nexec '{}' \"$@\"",
+            "{ONE_SCRIPT}\ngrep -q LIKE \"${{@: -1}}\" && hiveplan apply second.yaml --save-to elsewhere >&2\nexec '{}' \"$@\"",
             lab("warm-beeline")
         ),
     );

@@ -1,19 +1,21 @@
 //! Supervision on the model, where every cut and every interleaving can be tried.
 
-use std::sync::{Condvar, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
 
 use itertools::Itertools as _;
 
-use super::{Link, Patience, ServerError, Servers, Watch, execute};
-use crate::change::migrate::Script;
+use super::{DrainTimes, execute};
+use crate::change::migrate::{Intent, Script};
 use crate::change::options::Options;
+use crate::connect::clock::SystemClock;
 use crate::hive::dump::Dump;
 use crate::hive::metastore::{Metastore, ServerTraits};
-use crate::hive::stored::{Plans, StoredPlan, active_plan};
+use crate::hive::stored::{StoredPlan, active_plan};
 use crate::hive::version::Target;
 use crate::plan::Plan;
 use crate::project::workspace::{Memory, Workspace};
 use crate::text::source::Source;
+use crate::{Instances, Server, ServerError};
 
 const SERVER: ServerTraits =
     ServerTraits { target: Target::Both, implicit_pool: true, has_backports: false };
@@ -28,52 +30,27 @@ fn plan(keys: &str, slots: [u32; 2]) -> Plan {
 }
 
 /// Whether it reports success.
-fn apply(server: &mut impl Link, plan: &Plan, digits: u32) -> bool {
-    let Ok(live) = server.plans() else { return false };
-    let (dump, options) =
-        (Dump::of_plan_files(live, ""), Options { supervised: Some(digits), ..Options::default() });
-    let script = Script::of(std::slice::from_ref(plan), Some(&dump), &options).unwrap();
-    let mut servers = Servers {
-        link: server,
-        peers: Vec::new(),
-        watch: &mut NoWaits,
-        patience: Patience::default(),
-    };
-    execute(&mut servers, &script, &mut |_| {}).is_ok()
-}
-
-struct NoWaits;
-
-impl Watch for NoWaits {
-    fn read(&mut self) -> Vec<crate::hive::metrics::Scrape> {
-        unreachable!()
-    }
-
-    fn now(&self) -> std::time::Duration {
-        unreachable!()
-    }
-
-    fn sleep(&mut self, _: std::time::Duration) -> bool {
-        unreachable!()
-    }
+fn apply(mut server: impl Server, plan: &Plan, run_id: u32) -> bool {
+    let Ok(dump) = server.dump(None) else { return false };
+    let (plans, intent) = (std::slice::from_ref(plan), Intent::Apply { run_id });
+    let script = Script::of(plans, Some(&dump), &Options::default(), &Arc::default(), &intent);
+    let (instances, clock) = (&mut Instances::new(server), &SystemClock::start());
+    execute(instances, &script.unwrap(), DrainTimes::default(), clock, &mut |_| {}).is_ok()
 }
 
 /// A server that makes each dump and each statement through a function, which may refuse.
 struct Through<F>(F);
 
-impl<F: FnMut(&mut dyn FnMut(&mut Metastore) -> bool) -> bool> Link for Through<F> {
-    fn plans(&mut self) -> Result<Plans, ServerError> {
+impl<F: FnMut(&mut dyn FnMut(&mut Metastore) -> bool) -> bool> Server for Through<F> {
+    fn dump(&mut self, _: Option<&str>) -> Result<Dump, ServerError> {
         let mut plans = None;
         (self.0)(&mut |metastore| plans.replace(metastore.plans().clone()).is_none());
-        plans.ok_or_else(|| ServerError::lost("cut off"))
+        plans
+            .map(|plans| Dump::of_plan_files(plans, ""))
+            .ok_or_else(|| ServerError::lost("cut off"))
     }
 
-    fn run(
-        &mut self,
-        _: &[String],
-        statements: &[String],
-        done: &mut dyn FnMut(),
-    ) -> Result<(), ServerError> {
+    fn run(&mut self, statements: &[String], done: &mut dyn FnMut()) -> Result<(), ServerError> {
         statements.iter().try_for_each(|sql| {
             let statement = crate::hive::hiveql::parse(sql, Target::Both).unwrap();
             (self.0)(&mut |metastore| metastore.apply(&statement).is_ok())
@@ -85,12 +62,12 @@ impl<F: FnMut(&mut dyn FnMut(&mut Metastore) -> bool) -> bool> Link for Through<
 
 /// Applies, but loses the connection after `actions` dumps and statements.
 fn apply_for(metastore: &mut Metastore, plan: &Plan, digits: u32, mut actions: usize) -> bool {
-    let mut server = Through(|act: &mut dyn FnMut(&mut Metastore) -> bool| {
+    let server = Through(|act: &mut dyn FnMut(&mut Metastore) -> bool| {
         let is_connected = actions > 0;
         actions = actions.saturating_sub(1);
         is_connected && act(metastore)
     });
-    apply(&mut server, plan, digits)
+    apply(server, plan, digits)
 }
 
 fn holding(plans: &[&Plan]) -> Metastore {
@@ -134,8 +111,10 @@ fn reload_swaps_the_active_plan_and_no_other() {
     let plans = [plan("name: p\nstatus: active", [1, 1]), plan("name: q", [1, 1])];
     let (live, options) =
         (holding(&plans.each_ref()).into_plans(), Options { reload: true, ..Options::default() });
-    let steps =
-        Script::of(&plans, Some(&Dump::of_plan_files(live, "")), &options).unwrap().migration.steps;
+    let steps = Script::new(&plans, Some(&Dump::of_plan_files(live, "")), &options)
+        .unwrap()
+        .migration
+        .steps;
     // Copy, ENABLE, REPLACE.
     assert_eq!(steps.iter().map(|step| step.plan.as_str()).collect_vec(), ["p"; 3]);
 }
@@ -168,7 +147,7 @@ fn race(live: &[&Plan], wanted: [&Plan; 2], turns: Vec<usize>) -> Race {
     std::thread::scope(|scope| {
         for (runner, digits) in [(0, 1), (1, 2)] {
             scope.spawn(move || {
-                let mut server = Through(|act: &mut dyn FnMut(&mut Metastore) -> bool| {
+                let server = Through(|act: &mut dyn FnMut(&mut Metastore) -> bool| {
                     let mut race = changed
                         .wait_while(state.lock().unwrap(), |race| !race.is_turn_of(runner))
                         .unwrap();
@@ -178,7 +157,7 @@ fn race(live: &[&Plan], wanted: [&Plan; 2], turns: Vec<usize>) -> Race {
                     changed.notify_all();
                     succeeded
                 });
-                apply(&mut server, wanted[runner], digits);
+                apply(server, wanted[runner], digits);
                 state.lock().unwrap().finished[runner] = true;
                 changed.notify_all();
             });

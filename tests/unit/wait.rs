@@ -1,27 +1,42 @@
 //! When a wait ends, on a clock of the test's own.
 
+use std::cell::Cell;
+use std::time::SystemTime;
+
 use super::*;
-use crate::hive::metrics::{Metrics, NoMetrics, PoolLoad};
+use crate::connect::clock::Interrupted;
+use crate::hive::metrics::{NoMetrics, PoolLoad};
+use crate::hive::stored::StoredPool;
 
-/// For each second, each instance's metrics.
-struct Scripted<F>(u64, F);
+/// It is interrupted at the second `stop_at`.
+#[derive(Default)]
+struct Seconds {
+    passed: Cell<u64>,
+    stop_at: Option<u64>,
+}
 
-impl<F: Fn(u64) -> Vec<Result<Metrics, NoMetrics>>> Watch for Scripted<F> {
-    fn read(&mut self) -> Vec<Scrape> {
-        (self.1)(self.0)
-            .into_iter()
-            .map(|metrics| Scrape { instance: "a".to_owned(), metrics })
-            .collect()
+impl Clock for Seconds {
+    fn now(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + self.elapsed()
     }
 
-    fn now(&self) -> Duration {
-        Duration::from_secs(self.0)
+    fn elapsed(&self) -> Duration {
+        Duration::from_secs(self.passed.get())
     }
 
-    fn sleep(&mut self, time: Duration) -> bool {
-        self.0 += time.as_secs();
-        true
+    fn sleep(&self, time: Duration) -> Result<(), Interrupted> {
+        self.passed.set(self.passed.get() + time.as_secs());
+        if Some(self.passed.get()) == self.stop_at { Err(Interrupted) } else { Ok(()) }
     }
+}
+
+/// Each pool's path, running queries and slots.
+fn loads(pools: &[(&str, i64, i64)]) -> Metrics {
+    let load = |&(path, running, slots): &(&str, i64, i64)| {
+        let (running, parallelism) = (Some(running), Some(slots));
+        (path.to_owned(), PoolLoad { running, parallelism, ..PoolLoad::default() })
+    };
+    Metrics { pools: pools.iter().map(load).collect(), age: Duration::ZERO }
 }
 
 fn gauges(running: i64, slots: i64) -> Result<Metrics, NoMetrics> {
@@ -40,22 +55,107 @@ fn hadoop(running: i64, slots: i64) -> Result<Metrics, NoMetrics> {
     ))
 }
 
-/// The second at which `etl` counts as drained to one query of its four, or else at which the wait gives up.
+/// A stage in which `etl` has to be drained to one query of its four.
+#[derive(Default)]
+struct Trial {
+    other_pools: Vec<(&'static str, i32)>,
+    kill_limit: Option<u64>,
+    times: DrainTimes,
+    clock: Seconds,
+    told: Vec<String>,
+}
+
+impl Trial {
+    /// The second at which `etl` counts as drained, or else at which the wait gives up. `metrics` has each
+    /// instance's for each second.
+    fn end(
+        &mut self,
+        metrics: impl Fn(u64) -> Vec<Result<Metrics, NoMetrics>>,
+    ) -> Result<u64, u64> {
+        let kill_limit = self.kill_limit.map(Duration::from_secs);
+        let waits = &[Wait { pool: "etl".to_owned(), at_most: 1, slots: 4, kill_limit }];
+        let pools = self.other_pools.iter().chain(&[("etl", 4)]).map(|&(path, parallelism)| {
+            (path.to_owned(), StoredPool { parallelism, ..StoredPool::default() })
+        });
+        let stage = &StoredPlan { pools: pools.collect(), ..StoredPlan::default() };
+        let mut read = || {
+            let all = metrics(self.clock.passed.get()).into_iter().zip(["a", "b"]);
+            all.map(|(metrics, name)| Scrape { instance: name.to_owned(), metrics }).collect()
+        };
+        let result = StageWait { stage, waits, times: self.times }.until_drained(
+            &mut read,
+            &self.clock,
+            &mut |progress| self.told.push(progress.to_string()),
+        );
+        let second = self.clock.passed.get();
+        result.map(|()| second).map_err(|_| second)
+    }
+}
+
 fn end(
     kill_limit: Option<u64>,
-    longest_query: Option<u64>,
+    drain_wait: Option<u64>,
     metrics: impl Fn(u64) -> Vec<Result<Metrics, NoMetrics>>,
 ) -> Result<u64, u64> {
-    let wait = Wait {
-        pool: "etl".to_owned(),
-        at_most: 1,
-        slots: 4,
-        kill_limit: kill_limit.map(Duration::from_secs),
+    let times = DrainTimes { timeout: None, wait: drain_wait.map(Duration::from_secs) };
+    Trial { kill_limit, times, ..Trial::default() }.end(metrics)
+}
+
+#[test]
+fn a_reading_counts_only_if_it_shows_this_stage() {
+    let end = |pools: &[(&str, i64, i64)]| {
+        let other_pools = vec![("bi", 3), ("twin_of_etl", 1)];
+        Trial { other_pools, ..Trial::default() }.end(|_| vec![Ok(loads(pools))])
     };
-    let patience =
-        Patience { timeout: None, longest_query: longest_query.map(Duration::from_secs) };
-    let mut watch = Scripted(0, metrics);
-    until_dry(&[wait], &mut watch, patience, &mut |_| {}).map(|()| watch.0).map_err(|_| watch.0)
+    let (etl, bi, twin) = (("etl", 0, 4), ("bi", 0, 3), ("twin_of_etl", 0, 1));
+    assert_eq!(end(&[etl, bi, twin]), Ok(1));
+    // The plan before the stage, as a former leader serves it for ever.
+    assert_eq!(end(&[etl, bi]), Err(1800));
+    assert_eq!(end(&[etl, ("bi", 0, 2), twin]), Err(1800));
+    assert_eq!(end(&[etl, bi, twin, ("adhoc", 0, 1)]), Err(1800));
+}
+
+#[test]
+fn an_instance_that_has_been_seen_drained_need_not_answer_again() {
+    let first = |second| if second == 3 { gauges(1, 4) } else { Err(NoMetrics::TimedOut) };
+    let second = |second| gauges(if second < 9 { 2 } else { 0 }, 4);
+    assert_eq!(end(None, None, |at| vec![first(at), second(at)]), Ok(9));
+}
+
+#[test]
+fn it_tells_of_each_change_and_once_a_minute() {
+    let mut trial = Trial::default();
+    let running = |second| match second {
+        ..5 => 3,
+        5..70 => 2,
+        _ => 1,
+    };
+    assert_eq!(trial.end(|second| vec![gauges(running(second), 4)]), Ok(70));
+    let expected = [
+        "Waiting until `etl` runs at most 1 query",
+        "  after 1s: `etl`: 3 running",
+        "  after 5s: `etl`: 2 running",
+        "  after 1min 5s: `etl`: 2 running",
+        "  `etl` runs at most 1 query",
+    ];
+    assert_eq!(trial.told, expected);
+
+    let mut trial = Trial { kill_limit: Some(5), ..Trial::default() };
+    assert_eq!(trial.end(|_| vec![gauges(0, 4), Err(NoMetrics::NotGiven)]), Ok(20));
+    let expected = [
+        "With no metrics, the wait for `etl` is 20s, as its KILL trigger ends a query at 5s",
+        "  after 1s: `etl` on b: unknown, with no metrics",
+        "  `etl` counts as drained after 20s, as its KILL trigger ends a query at 5s",
+    ];
+    assert_eq!(trial.told, expected);
+}
+
+#[test]
+fn it_stops_at_the_users_time_out_and_when_it_is_interrupted() {
+    let times = DrainTimes { timeout: Some(Duration::from_secs(7)), wait: None };
+    assert_eq!(Trial { times, ..Trial::default() }.end(|_| vec![gauges(2, 4)]), Err(7));
+    let clock = Seconds { stop_at: Some(1), ..Seconds::default() };
+    assert_eq!(Trial { clock, ..Trial::default() }.end(|_| vec![gauges(0, 4)]), Err(1));
 }
 
 #[test]

@@ -1,10 +1,7 @@
 //! Switching to a plan that is on the server already. Nothing else is changed.
 
-use super::prepare::prepare;
 use crate::change::drain::is_interim;
-use crate::change::migrate::{Script, ScriptError};
-use crate::change::options::Options;
-use crate::hive::dump::Dump;
+use crate::change::migrate::Script;
 use crate::hive::stored::{Status, active_plan};
 use crate::plan::Plan;
 
@@ -18,7 +15,7 @@ pub(crate) enum NotActivated {
     #[error("nothing was changed: plan `{0}` is not on the server; `hiveplan apply` creates it")]
     Missing(String),
     #[error(
-        "nothing was changed: on the server, plan `{0}` is not as its file has it\n`hiveplan diff` shows how, and `hiveplan apply` mends it."
+        "nothing was changed: on the server, plan `{0}` is not as its file has it\n`hiveplan diff` shows how, and `hiveplan apply` fixes it."
     )]
     Differs(String),
     #[error(
@@ -27,50 +24,52 @@ pub(crate) enum NotActivated {
     Draining(String),
 }
 
+/// What a switch to a plan comes to.
+#[derive(PartialEq, Eq)]
 pub(crate) enum Activation {
-    /// The plan is active already, and may differ from its file.
-    Needless {
-        differs: bool,
-    },
-    Script(Box<Script>),
+    Needed,
+    /// The plan is active. The script may still drop what an unfinished run has left.
+    Done,
+    /// The plan is active, and is not as its file has it.
+    DoneWithOtherContents,
 }
 
-/// With `has_peers`, a run that did not reach every instance is made up for.
-pub(crate) fn activation<E: From<NotActivated> + From<ScriptError>>(
-    plans: &[Plan],
+/// The plan of that name, if its file lets it be active.
+pub(crate) fn plan_to_activate<'a>(
+    plans: &'a [Plan],
     name: &str,
-    dump: &Dump,
-    options: &Options,
-    has_peers: bool,
-) -> Result<Activation, E> {
-    let find = |name: &str| plans.iter().find(|plan| *plan.name == name);
-    let known = plans.iter().map(|plan| plan.name.value.clone()).collect();
-    let plan = find(name).ok_or(NotActivated::Unknown { name: name.to_owned(), known })?;
-    if plan.status == Status::Disabled {
-        return Err(NotActivated::Disabled(name.to_owned()).into());
+) -> Result<&'a Plan, NotActivated> {
+    match plans.iter().find(|plan| *plan.name == name) {
+        Some(plan) if plan.status == Status::Disabled => Err(NotActivated::Disabled(name.into())),
+        Some(plan) => Ok(plan),
+        None => {
+            let known = plans.iter().map(|plan| plan.name.value.clone()).collect();
+            Err(NotActivated::Unknown { name: name.to_owned(), known })
+        }
     }
-    let options = Options {
-        hive: options.hive,
-        no_implicit_pool: options.no_implicit_pool,
-        namespace: options.namespace.clone(),
-        role: options.role.clone(),
-        drain: options.drain,
-        activates: Some(name.to_owned()),
-        ..Options::default()
-    };
-    let script = prepare(std::slice::from_ref(plan), dump, &options)?;
-    let live = &script.migration.before;
-    let on_server = live.get(name).ok_or_else(|| NotActivated::Missing(name.to_owned()))?;
-    let differs = on_server.status == Status::Disabled || !on_server.means_the_same(&plan.lower());
-    if on_server.status == Status::Active && (differs || !has_peers || script.steps().is_empty()) {
-        return Ok(Activation::Needless { differs });
-    } else if differs {
-        return Err(NotActivated::Differs(name.to_owned()).into());
+}
+
+/// `script` makes `plan` active, and `plans` are all that the files have.
+pub(crate) fn activation(
+    script: &Script,
+    plan: &Plan,
+    plans: &[Plan],
+) -> Result<Activation, NotActivated> {
+    let (name, live) = (&plan.name.value, &script.migration.before);
+    let Some(on_server) = live.get(name) else { return Err(NotActivated::Missing(name.clone())) };
+    let is_as_in_file = on_server.means_the_same(&plan.lower());
+    match on_server.status {
+        Status::Active if is_as_in_file => return Ok(Activation::Done),
+        Status::Active => return Ok(Activation::DoneWithOtherContents),
+        Status::Enabled if is_as_in_file => {}
+        Status::Enabled | Status::Disabled => return Err(NotActivated::Differs(name.clone())),
     }
-    // Left now, that plan would stay on the server half changed.
-    let outgoing = active_plan(live).and_then(find);
-    match outgoing.filter(|plan| is_interim(&live[&plan.name.value], &plan.lower())) {
-        Some(plan) => Err(NotActivated::Draining(plan.name.value.clone()).into()),
-        None => Ok(Activation::Script(Box::new(script))),
+    // Left now, a plan that is being drained would stay on the server half changed.
+    if let Some(outgoing) = active_plan(live)
+        && let Some(file) = plans.iter().find(|plan| *plan.name == outgoing)
+        && is_interim(&live[outgoing], &file.lower())
+    {
+        return Err(NotActivated::Draining(outgoing.to_owned()));
     }
+    Ok(Activation::Needed)
 }

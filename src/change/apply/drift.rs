@@ -60,8 +60,8 @@ pub(super) fn drift(
     let mut drifts: Vec<_> = drifts.collect();
     // A run that was cut off leaves a DISABLED plan somewhere on the way from the base to the goal.
     let is_draft = |drift: &Drift| drift.live.as_ref().is_some_and(is_disabled);
-    if let Some(Ok(whole)) =
-        drifts.iter().any(is_draft).then(|| migrate(base.clone(), goals, strategy))
+    if drifts.iter().any(is_draft)
+        && let Ok(whole) = migrate(base.clone(), goals, strategy)
     {
         let mut model = Metastore::new(whole.before, strategy.server);
         for step in &whole.steps {

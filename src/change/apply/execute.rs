@@ -3,44 +3,41 @@
 use itertools::Itertools as _;
 
 use super::aftermath::aftermath;
-use super::dryness::Patience;
-use super::instances::{self, Peer};
+use super::loading::{self, NotLoaded};
 use super::progress::Progress;
+use super::reading::DrainTimes;
 use super::stopped::{Interference, StopCause, Stopped};
-use super::wait::{Watch, until_dry};
+use super::wait::StageWait;
+use crate::change::drain::Wait;
 use crate::change::migrate::{Migration, Script};
-use crate::connect::server::{Link, Trouble};
+use crate::connect::clock::Clock;
+use crate::connect::instances::{Instance, Instances};
+use crate::connect::server::{ServerError, Trouble};
 use crate::hive::metastore::Metastore;
 use crate::hive::names::{is_copy, stage_plan_of, working_copy, working_copy_of};
 use crate::hive::statement::{Origin, Statement};
-use crate::hive::stored::{Plans, active_plan, is_same};
-
-/// The HiveServer2 instances of one cluster.
-pub(crate) struct Servers<'a> {
-    /// The one that runs the change.
-    pub link: &'a mut dyn Link,
-    pub peers: Vec<Peer<'a>>,
-    pub watch: &'a mut dyn Watch,
-    pub patience: Patience,
-}
+use crate::hive::stored::{Plans, StoredPlan, active_plan, is_same};
 
 /// Runs the script, and confirms that it has had its effect.
 pub(crate) fn execute(
-    servers: &mut Servers<'_>,
+    instances: &mut Instances<'_>,
     script: &Script,
+    times: DrainTimes,
+    clock: &dyn Clock,
     progress: &mut dyn FnMut(Progress<'_>),
 ) -> Result<(), Box<Stopped>> {
     let migration = &script.migration;
     let preamble = script.preamble().into_iter().flat_map(|section| section.statements).collect();
     let model = Metastore::new(migration.before.clone(), script.strategy.server);
-    let mut run = Supervisor { servers, script, preamble, model, done: 0, progress };
+    let mut run =
+        Supervisor { instances, script, times, clock, preamble, model, done: 0, progress };
     let Err(cause) = run.all_stages() else { return Ok(()) };
     let may_ask = match &cause {
         StopCause::Statement(error) => matches!(error.trouble, Trouble::Refused | Trouble::Lost),
         StopCause::Dump(_) => false,
         StopCause::Interference(_) | StopCause::Wait(_) | StopCause::Unreached(_) => true,
     };
-    let seen = may_ask.then(|| run.servers.link.plans().ok()).flatten();
+    let seen = if may_ask { run.live_plans().ok() } else { None };
     let next = migration.steps.get(run.done);
     Err(Box::new(Stopped {
         cause,
@@ -54,8 +51,10 @@ pub(crate) fn execute(
 }
 
 struct Supervisor<'a, 's> {
-    servers: &'a mut Servers<'s>,
+    instances: &'a mut Instances<'s>,
     script: &'a Script,
+    times: DrainTimes,
+    clock: &'a dyn Clock,
     preamble: Vec<String>,
     /// It follows the statements that are known to have run.
     model: Metastore,
@@ -65,70 +64,97 @@ struct Supervisor<'a, 's> {
 
 impl Supervisor<'_, '_> {
     fn all_stages(&mut self) -> Result<(), StopCause> {
-        let parts = self.script.parts();
+        let (script, parts) = (self.script, self.script.parts());
         if parts.len() > 1 {
             // An instance that cannot load a stage would go on filling the pools that are to drain.
-            let before = &self.script.migration.before;
-            self.on_peers(|peer, _| peer.sees(before).map(drop))?;
+            self.on_other_instances(|instance, _| {
+                loading::check_sees(instance, &script.migration.before, script).map(drop)
+            })?;
         }
         for (index, (migration, waits)) in parts.iter().enumerate() {
             if parts.len() > 1 {
                 (self.progress)(Progress::Stage { number: index + 1, total: parts.len() });
             }
-            self.everywhere(migration, index == 0)?;
+            // A working copy that is left says that an earlier run may not have reached every instance.
+            let follows_unfinished_run =
+                index == 0 && migration.before.keys().any(|name| working_copy_of(name).is_some());
+            let must_load =
+                changes_active_plan(migration) || script.options.reload || follows_unfinished_run;
+            if must_load && !self.instances.others.is_empty() {
+                self.on_every_instance(migration)?;
+            } else {
+                self.statements(migration)?;
+            }
             if !waits.is_empty() {
-                let Servers { link, peers, watch, patience } = self.servers;
-                link.rest();
-                for peer in peers {
-                    peer.link.rest();
-                }
-                until_dry(waits, *watch, *patience, self.progress).map_err(StopCause::Wait)?;
-                // The counts say nothing if another plan has sent queries to those pools meanwhile.
-                self.confirm(None, &Vec::from_iter(active_plan(&migration.after)))?;
+                self.wait(migration, waits)?;
             }
         }
         Ok(())
     }
 
+    fn wait(&mut self, migration: &Migration, waits: &[Wait]) -> Result<(), StopCause> {
+        for instance in self.instances.all() {
+            instance.server.disconnect();
+        }
+        let nothing = StoredPlan::default();
+        let stage = migration.active_after().unwrap_or(&nothing);
+        let has_same_slots =
+            migration.active_before().is_some_and(|old| slots(old) == slots(stage));
+        let mut must_tell = has_same_slots && changes_active_plan(migration);
+        let tell = &mut *self.progress;
+        let mut progress = |progress: Progress<'_>| {
+            if must_tell && matches!(progress, Progress::WillWait { has_metrics: true, .. }) {
+                must_tell = false;
+                tell(Progress::StageNotVisible);
+            }
+            tell(progress);
+        };
+        StageWait { stage, waits, times: self.times }
+            .until_drained(&mut || self.instances.read_metrics(), self.clock, &mut progress)
+            .map_err(StopCause::Wait)?;
+        // The counts say nothing if another plan has sent queries to those pools meanwhile.
+        self.confirm(None, &Vec::from_iter(active_plan(&migration.after)))
+    }
+
     /// A working copy stays on the server until every instance has loaded the change. So after a crash
     /// `diff` shows a difference, and the next run has all of them load the plan.
-    fn everywhere(&mut self, migration: &Migration, is_first: bool) -> Result<(), StopCause> {
-        let (outgoing, incoming) = (active_plan(&migration.before), active_plan(&migration.after));
-        let is_unfinished = migration.before.keys().any(|name| working_copy_of(name).is_some());
-        let must_load = outgoing != incoming
-            || !is_same(migration.active_before(), migration.active_after())
-            || self.script.options.reload
-            || is_first && is_unfinished;
-        if self.servers.peers.is_empty() || !must_load {
-            return self.statements(migration);
-        }
-        let owner = incoming.or(outgoing).map(|name| stage_plan_of(name).unwrap_or(name));
-        let owner = owner.filter(|name| self.script.declares(name)).or(self.script.any_declared());
-        let free_name = || working_copy(owner.unwrap_or_default(), fastrand::u32(..));
-        let marker = free_name();
-        let create = instances::create(&marker, Origin::Fresh { parallelism: None });
-        instances::run(self.servers.link, &self.preamble, [create]).map_err(StopCause::Dump)?;
-        self.statements(migration)?;
+    fn on_every_instance(&mut self, migration: &Migration) -> Result<(), StopCause> {
         let (preamble, script) = (self.preamble.clone(), self.script);
-        self.on_peers(|peer, progress| {
-            peer.load(&migration.after, &free_name(), &preamble, script)?;
-            progress(Progress::Loaded { instance: &peer.name });
+        let active = active_plan(&migration.after).or(active_plan(&migration.before));
+        let owner = match active.map(|name| stage_plan_of(name).unwrap_or(name)) {
+            Some(name) if script.declares(name) => name,
+            _ => script.any_declared().unwrap_or_default(),
+        };
+        let free_name = || working_copy(owner, fastrand::u32(..));
+        let marker = free_name();
+        let create = loading::create(&marker, Origin::Fresh { parallelism: None });
+        loading::run(&mut self.instances.first, &preamble, [create]).map_err(StopCause::Dump)?;
+        self.statements(migration)?;
+        self.on_other_instances(|instance, progress| {
+            loading::load(instance, &migration.after, &free_name(), &preamble, script)?;
+            progress(Progress::Loaded { instance: &instance.name });
             Ok(())
         })?;
-        instances::run(self.servers.link, &self.preamble, [instances::drop_plan(&marker)])
+        loading::run(&mut self.instances.first, &preamble, [loading::drop_plan(&marker)])
             .map_err(StopCause::Dump)
     }
 
     /// Tries every one, even after a failure.
-    fn on_peers(
+    fn on_other_instances(
         &mut self,
-        job: impl Fn(&mut Peer<'_>, &mut dyn FnMut(Progress<'_>)) -> Result<(), instances::NotLoaded>,
+        job: impl Fn(&mut Instance<'_>, &mut dyn FnMut(Progress<'_>)) -> Result<(), NotLoaded>,
     ) -> Result<(), StopCause> {
-        let results =
-            self.servers.peers.iter_mut().map(|peer| (job(peer, self.progress), &peer.name));
-        let failed = results.filter_map(|(result, name)| Some((name.clone(), result.err()?)));
-        let failed = failed.collect_vec();
+        let mut failed = Vec::new();
+        for instance in &mut self.instances.others {
+            if let Err(cause) = job(instance, self.progress) {
+                failed.push((instance.name.clone(), cause));
+            }
+        }
         if failed.is_empty() { Ok(()) } else { Err(StopCause::Unreached(failed)) }
+    }
+
+    fn live_plans(&mut self) -> Result<Plans, ServerError> {
+        self.instances.first.plans(self.script.options.namespace.as_deref())
     }
 
     fn statements(&mut self, migration: &Migration) -> Result<(), StopCause> {
@@ -136,9 +162,8 @@ impl Supervisor<'_, '_> {
         let batches = migration.steps.chunk_by(|_, next| at_stake(&next.statement).is_none());
         for (index, batch) in batches.enumerate() {
             // A copy is made from whatever is live by then, which another run may have changed.
-            if let Some(names) =
-                at_stake(&batch[0].statement).filter(|_| index > 0 || self.done > 0)
-            {
+            let is_just_dumped = index == 0 && self.done == 0;
+            if !is_just_dumped && let Some(names) = at_stake(&batch[0].statement) {
                 self.confirm(None, &names)?;
             }
             let (statements, mut steps) =
@@ -150,8 +175,8 @@ impl Supervisor<'_, '_> {
                 self.done += 1;
                 (self.progress)(Progress::Ran { step, number: self.done, total });
             };
-            self.servers
-                .link
+            self.instances
+                .first
                 .run(&self.preamble, &statements, &mut follow)
                 .map_err(StopCause::Statement)?;
         }
@@ -164,10 +189,20 @@ impl Supervisor<'_, '_> {
 
     /// With no `expected`, the plans must be as the model has them.
     fn confirm(&mut self, expected: Option<&Plans>, names: &[&str]) -> Result<(), StopCause> {
-        let found = self.servers.link.plans().map_err(StopCause::Dump)?;
+        let found = self.live_plans().map_err(StopCause::Dump)?;
         compare(&found, expected.unwrap_or(self.model.plans()), names)
             .map_err(StopCause::Interference)
     }
+}
+
+fn changes_active_plan(migration: &Migration) -> bool {
+    active_plan(&migration.before) != active_plan(&migration.after)
+        || !is_same(migration.active_before(), migration.active_after())
+}
+
+/// All that metrics tell of a plan.
+fn slots(plan: &StoredPlan) -> Vec<(&String, i32)> {
+    plan.pools.iter().map(|(path, pool)| (path, pool.parallelism)).collect()
 }
 
 /// For a statement that can change what runs or lose a plan, the plans that must be as expected.

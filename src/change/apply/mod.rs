@@ -1,24 +1,21 @@
-//! A migration run under supervision. `prepare` decides offline whether it may start; `execute` runs it.
+//! A migration run under supervision. `gate` decides whether it may start; `execute` runs it.
 
 mod activation;
 mod aftermath;
 mod drift;
-mod dryness;
 mod execute;
-mod instances;
-mod prepare;
+mod gate;
+mod loading;
 mod progress;
+mod reading;
 mod stopped;
 #[cfg(test)]
 #[path = "../../../tests/unit/apply.rs"]
 mod tests;
 mod wait;
 
-pub(crate) use crate::connect::server::{Link, ServerError, Trouble};
-pub(crate) use activation::{Activation, NotActivated, activation};
-pub(crate) use dryness::Patience;
-pub(crate) use execute::{Servers, execute};
-pub(crate) use instances::Peer;
-pub(crate) use prepare::{Blocked, Gate, can_wait, prepare};
+pub(crate) use activation::{Activation, NotActivated, activation, plan_to_activate};
+pub(crate) use execute::execute;
+pub(crate) use gate::{Blocked, Gate, check_can_drain};
+pub(crate) use reading::DrainTimes;
 pub(crate) use stopped::{StopCause, Stopped};
-pub(crate) use wait::Watch;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools as _;
 
-use super::dryness::{Bound, Busy};
+use super::reading::{Busy, TimeLimit};
 use crate::change::drain::Wait;
 use crate::change::migrate::Step;
 use crate::text::span;
@@ -24,19 +24,21 @@ pub(crate) enum Progress<'a> {
     Loaded {
         instance: &'a str,
     },
+    /// The metrics are the same with and without the stage.
+    StageNotVisible,
     WillWait {
         wait: &'a Wait,
         has_metrics: bool,
-        bound: Option<Bound>,
+        limit: Option<TimeLimit>,
     },
     Waiting {
         waited: Duration,
         busy: &'a [Busy],
     },
     /// With `after`, time has settled it, and not the metrics.
-    Dry {
+    Drained {
         wait: &'a Wait,
-        after: Option<Bound>,
+        after: Option<TimeLimit>,
     },
 }
 
@@ -46,19 +48,22 @@ impl fmt::Display for Progress<'_> {
             Self::Stage { number, total } => write!(f, "Stage {number} of {total}"),
             Self::Ran { step, number, total } => write!(f, "[{number}/{total}] {}", step.sql()),
             Self::Loaded { instance } => write!(f, "{instance} has loaded the change"),
-            Self::WillWait { wait, has_metrics: false, bound: Some(bound) } => {
-                write!(f, "With no metrics, the wait for `{}` is {bound}", wait.pool)
+            Self::StageNotVisible => f.write_str(
+                "This stage has the pools and slots of the plan before it, so metrics cannot show that it is loaded. They must be those of the active HiveServer2."
+            ),
+            Self::WillWait { wait, has_metrics: false, limit: Some(limit) } => {
+                write!(f, "With no metrics, the wait for `{}` is {limit}", wait.pool)
             }
-            Self::WillWait { wait, bound, .. } => {
+            Self::WillWait { wait, limit, .. } => {
                 write!(f, "Waiting until {wait}")?;
-                bound.iter().try_for_each(|bound| write!(f, "; at most {bound}"))
+                limit.iter().try_for_each(|limit| write!(f, "; at most {limit}"))
             }
             Self::Waiting { waited, busy } => {
                 write!(f, "  after {}: {}", span(*waited), busy.iter().format("; "))
             }
-            Self::Dry { wait, after: None } => write!(f, "  {wait}"),
-            Self::Dry { wait, after: Some(bound) } => {
-                write!(f, "  `{}` counts as drained after {bound}", wait.pool)
+            Self::Drained { wait, after: None } => write!(f, "  {wait}"),
+            Self::Drained { wait, after: Some(limit) } => {
+                write!(f, "  `{}` counts as drained after {limit}", wait.pool)
             }
         }
     }

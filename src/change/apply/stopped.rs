@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools as _;
 
-use super::instances::NotLoaded;
+use super::loading::NotLoaded;
 use super::wait::Unfinished;
 use crate::connect::server::{ServerError, Trouble};
 use crate::text::span;
@@ -117,7 +117,7 @@ impl fmt::Display for Stopped {
             "Next: run the same apply again; it carries on from here. Each run starts its wait anew, so raise --drain-timeout if need be.\n\
              Hive's count can stay too high after a query is killed or cancelled. If you know how long a query can run, pass that as --drain-wait."
         } else {
-            "Next: mend the cause and run the same apply again; it finishes from wherever this one stopped."
+            "Next: fix the cause and run the same apply again; it finishes from wherever this one stopped."
         })
     }
 }

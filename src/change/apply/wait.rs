@@ -1,30 +1,20 @@
-//! Waiting until the pools of a stage have run dry on every HiveServer2.
+//! Waiting until the pools of a stage are drained on every HiveServer2.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use itertools::Itertools as _;
 
-use super::dryness::{Bound, Busy, Patience, doubt};
 use super::progress::Progress;
+use super::reading::{Busy, DrainTimes, NotDrained, TimeLimit, check_drained, of_stage};
 use crate::change::drain::Wait;
-use crate::hive::metrics::Scrape;
+use crate::connect::clock::Clock;
+use crate::hive::metrics::{Metrics, Scrape};
+use crate::hive::stored::StoredPlan;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(30);
 const BETWEEN_READINGS: Duration = Duration::from_secs(1);
 const BETWEEN_REMINDERS: Duration = Duration::from_mins(1);
-
-/// The metrics and the clock.
-pub(crate) trait Watch {
-    /// One reading for each HiveServer2, always in the same order.
-    fn read(&mut self) -> Vec<Scrape>;
-
-    /// The time since any fixed moment.
-    fn now(&self) -> Duration;
-
-    /// False if the user has interrupted the run.
-    fn sleep(&mut self, time: Duration) -> bool;
-}
 
 /// Why a wait has ended with pools that are still busy.
 #[derive(Debug)]
@@ -34,57 +24,148 @@ pub(crate) struct Unfinished {
     pub timeout: Option<Duration>,
 }
 
-/// Starts once every instance has loaded the stage.
-pub(super) fn until_dry(
-    waits: &[Wait],
-    watch: &mut dyn Watch,
-    patience: Patience,
-    progress: &mut dyn FnMut(Progress<'_>),
-) -> Result<(), Unfinished> {
-    let start = watch.now();
-    let mut open = waits.iter().map(|wait| (wait, BTreeSet::new())).collect_vec();
-    let mut told: Option<(Duration, Vec<Busy>)> = None;
-    loop {
-        let is_interrupted = !watch.sleep(BETWEEN_READINGS);
-        let (waited, readings) = (watch.now().saturating_sub(start), watch.read());
-        let has_metrics = readings.iter().all(Scrape::is_given);
+/// The waits of one stage, once every instance has loaded it.
+pub(super) struct StageWait<'a> {
+    pub stage: &'a StoredPlan,
+    pub waits: &'a [Wait],
+    pub times: DrainTimes,
+}
+
+/// A pool that is still waited for.
+struct DrainingPool<'a> {
+    wait: &'a Wait,
+    /// The positions of the instances on which it has been seen drained. Its count cannot rise again.
+    drained_on: BTreeSet<usize>,
+}
+
+/// What one instance has said: its name, if there are several, and its metrics, if they can be believed.
+struct Reading<'a> {
+    instance: Option<&'a str>,
+    metrics: Result<&'a Metrics, NotDrained>,
+}
+
+impl DrainingPool<'_> {
+    /// One entry for each instance on which it is not known to be drained.
+    fn still_busy(&mut self, readings: &[Reading<'_>], waited: Duration) -> Vec<Busy> {
         let mut busy = Vec::new();
-        open.retain_mut(|(wait, dry_on)| {
-            let bound = Bound::of(wait, patience, has_metrics);
-            if told.is_none() {
-                progress(Progress::WillWait { wait, has_metrics, bound });
+        for (position, reading) in readings.iter().enumerate() {
+            if self.drained_on.contains(&position) {
+                continue;
             }
-            let doubts = readings.iter().enumerate().filter_map(|(index, reading)| {
-                let doubt = doubt(wait, reading, waited).filter(|_| !dry_on.contains(&index));
-                dry_on.extend(doubt.is_none().then_some(index));
-                let instance = (readings.len() > 1).then(|| reading.instance.clone());
-                Some(Busy { pool: wait.pool.clone(), instance, doubt: doubt? })
-            });
-            let doubts = doubts.collect_vec();
-            let is_watched = doubts.iter().any(Busy::is_watched);
-            let passed = Bound::of(wait, patience, is_watched)
-                .filter(|bound| !doubts.is_empty() && waited >= bound.time());
-            let is_open = !doubts.is_empty() && passed.is_none();
-            if is_open {
-                busy.extend(doubts);
-            } else {
-                progress(Progress::Dry { wait, after: passed });
+            let verdict = match &reading.metrics {
+                Ok(metrics) => check_drained(self.wait, metrics, waited),
+                Err(reason) => Err(reason.clone()),
+            };
+            match verdict {
+                Ok(()) => {
+                    self.drained_on.insert(position);
+                }
+                Err(reason) => {
+                    let instance = reading.instance.map(str::to_owned);
+                    busy.push(Busy { pool: self.wait.pool.clone(), instance, reason });
+                }
             }
-            is_open
-        });
-        let timeout = patience.timeout.unwrap_or_else(|| {
-            let bounds = waits.iter().filter_map(|wait| Bound::of(wait, patience, has_metrics));
-            bounds.map(Bound::time).fold(DEFAULT_TIMEOUT, Duration::max)
-        });
-        if is_interrupted || !open.is_empty() && waited >= timeout {
-            return Err(Unfinished { busy, timeout: (!is_interrupted).then_some(timeout) });
-        } else if open.is_empty() {
-            return Ok(());
         }
-        if told.as_ref().is_none_or(|(at, old)| *old != busy || waited >= *at + BETWEEN_REMINDERS) {
-            progress(Progress::Waiting { waited, busy: &busy });
-            told = Some((waited, busy));
+        busy
+    }
+}
+
+impl StageWait<'_> {
+    pub(super) fn until_drained(
+        &self,
+        read_metrics: &mut dyn FnMut() -> Vec<Scrape>,
+        clock: &dyn Clock,
+        progress: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<(), Unfinished> {
+        let start = clock.elapsed();
+        let pools = self.waits.iter();
+        let mut draining =
+            pools.map(|wait| DrainingPool { wait, drained_on: BTreeSet::new() }).collect_vec();
+        let mut last_told: Option<(Duration, Vec<Busy>)> = None;
+        loop {
+            let is_interrupted = clock.sleep(BETWEEN_READINGS).is_err();
+            let waited = clock.elapsed().saturating_sub(start);
+            let scrapes = read_metrics();
+            let readings = self.readings(&scrapes);
+            if last_told.is_none() {
+                self.announce(&scrapes, progress);
+            }
+
+            let mut busy = Vec::new();
+            for mut pool in std::mem::take(&mut draining) {
+                let instances = pool.still_busy(&readings, waited);
+                if instances.is_empty() {
+                    progress(Progress::Drained { wait: pool.wait, after: None });
+                } else if let Some(limit) = self.passed_limit(pool.wait, &instances, waited) {
+                    progress(Progress::Drained { wait: pool.wait, after: Some(limit) });
+                } else {
+                    busy.extend(instances);
+                    draining.push(pool);
+                }
+            }
+
+            if is_interrupted {
+                return Err(Unfinished { busy, timeout: None });
+            }
+            if draining.is_empty() {
+                return Ok(());
+            }
+            let timeout = self.timeout(&scrapes);
+            if waited >= timeout {
+                return Err(Unfinished { busy, timeout: Some(timeout) });
+            }
+            let is_news = match &last_told {
+                Some((at, told)) => *told != busy || waited >= *at + BETWEEN_REMINDERS,
+                None => true,
+            };
+            if is_news {
+                progress(Progress::Waiting { waited, busy: &busy });
+                last_told = Some((waited, busy));
+            }
         }
+    }
+
+    fn readings<'s>(&self, scrapes: &'s [Scrape]) -> Vec<Reading<'s>> {
+        let reading = |scrape: &'s Scrape| Reading {
+            instance: if scrapes.len() > 1 { Some(&scrape.instance) } else { None },
+            metrics: of_stage(self.stage, scrape),
+        };
+        scrapes.iter().map(reading).collect()
+    }
+
+    fn announce(&self, scrapes: &[Scrape], progress: &mut dyn FnMut(Progress<'_>)) {
+        let has_metrics = scrapes.iter().all(Scrape::is_given);
+        for wait in self.waits {
+            progress(Progress::WillWait { wait, has_metrics, limit: self.limit(wait, scrapes) });
+        }
+    }
+
+    /// The longest that the wait for a pool can take.
+    fn limit(&self, wait: &Wait, scrapes: &[Scrape]) -> Option<TimeLimit> {
+        if scrapes.iter().all(Scrape::is_given) {
+            TimeLimit::with_metrics(self.times)
+        } else {
+            TimeLimit::without_metrics(wait, self.times)
+        }
+    }
+
+    /// The limit by which the pool counts as drained on the instances that are still `busy`, if it has passed.
+    fn passed_limit(&self, wait: &Wait, busy: &[Busy], waited: Duration) -> Option<TimeLimit> {
+        let limit = if busy.iter().all(|instance| instance.reason == NotDrained::NoSource) {
+            TimeLimit::without_metrics(wait, self.times)?
+        } else {
+            TimeLimit::with_metrics(self.times)?
+        };
+        if waited >= limit.time() { Some(limit) } else { None }
+    }
+
+    /// By default, a wait that only time can end gets that time.
+    fn timeout(&self, scrapes: &[Scrape]) -> Duration {
+        if let Some(given) = self.times.timeout {
+            return given;
+        }
+        let limits = self.waits.iter().filter_map(|wait| self.limit(wait, scrapes));
+        limits.map(TimeLimit::time).fold(DEFAULT_TIMEOUT, Duration::max)
     }
 }
 

@@ -32,16 +32,20 @@ pub(super) fn make_room(plan: &mut StoredPlan, wanted: &StoredPlan) {
         let asked = extra.iter().map(|(_, fraction)| millionths(**fraction));
         let asked: Vec<i64> = asked.map(|part| if part == 0 { LEAST } else { part }).collect();
         let room = if parent.is_none() && own.is_empty() { WHOLE } else { WHOLE / 2 };
-        let (sum, count) = asked.iter().fold((0, 0), |(sum, count), part| (sum + part, count + 1));
+        let (sum, count) = (asked.iter().sum::<i64>(), i64::try_from(asked.len()).unwrap_or(room));
         let fitted = |part: i64| if sum > room { 1 + part * (room - count) / sum } else { part };
         let mut parts: Vec<i64> = asked.into_iter().map(fitted).collect();
         // On Hive 3, children must leave their parent something.
-        let left = WHOLE - parts.iter().sum::<i64>() - i64::from(parent.is_some());
+        let whole = if parent.is_some() { WHOLE - 1 } else { WHOLE };
+        let left = whole - parts.iter().sum::<i64>();
         parts.extend(own.iter().map(|(_, fraction)| millionths(**fraction) * left / WHOLE));
         if parent.is_none() {
-            let (spare, first_own) =
-                (WHOLE - parts.iter().sum::<i64>(), if own.is_empty() { 0 } else { extra.len() });
-            parts[first_own..].iter_mut().max().into_iter().for_each(|most| *most += spare);
+            // Root pools must sum to 1, so the largest wanted pool gets what rounding has left.
+            let spare = WHOLE - parts.iter().sum::<i64>();
+            let takers = if own.is_empty() { &mut parts[..] } else { &mut parts[extra.len()..] };
+            if let Some(largest) = takers.iter_mut().max() {
+                *largest += spare;
+            }
         }
         for ((_, fraction), part) in extra.into_iter().chain(own).zip(parts) {
             *fraction = part as f64 / 1e6;

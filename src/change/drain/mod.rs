@@ -1,7 +1,7 @@
 //! The plans that lead from one active plan to another with no query killed.
 //!
 //! Hive kills the queries of a pool that is removed or lowered, never routes a running query again, and
-//! always routes a queued one again. So such a pool is first kept with no traffic, until it has run dry.
+//! always routes a queued one again. So such a pool is first kept with no traffic, until it is drained.
 //! Each plan follows from the one before it and the wanted one alone, so a second run finds its place.
 
 mod fractions;
@@ -22,7 +22,7 @@ pub(crate) struct Interim {
     pub waits: Vec<Wait>,
 }
 
-/// A pool that gets no more queries, and has to run dry before the next stage.
+/// A pool that gets no more queries, and has to be drained before the next stage.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Wait {
@@ -89,20 +89,22 @@ fn holding(live: &StoredPlan, wanted: &StoredPlan) -> Option<Interim> {
     let wanted_shares = shares(wanted);
     for (path, twin) in &twins {
         let pool = &wanted.pools[path];
-        // The twin of an earlier run has queries of its own.
-        let (fraction, slots) = live
-            .pools
-            .get(twin)
-            .map_or((wanted_shares[path.as_str()].kept, 0), |old| (old.fraction, old.parallelism));
+        let (fraction, slots) = match live.pools.get(twin) {
+            // The twin of an earlier run has queries of its own.
+            Some(old) => (old.fraction, old.parallelism),
+            None => (wanted_shares[path.as_str()].kept, 0),
+        };
         let parallelism = pool.parallelism.max(slots);
         plan.pools.insert(twin.clone(), StoredPool { fraction, parallelism, ..pool.clone() });
     }
     for &path in &draining {
         let old = &live.pools[path];
+        // A policy that Hive does not know would make the stage invalid.
+        let policy = if old.scheduling().is_some() { old.policy.clone() } else { None };
         let pool = StoredPool {
             fraction: wanted.pools.get(path).unwrap_or(old).fraction,
             parallelism: old.parallelism.max(1),
-            policy: old.policy.clone().filter(|_| old.scheduling().is_some()),
+            policy,
             triggers: BTreeSet::new(),
         };
         plan.pools.insert(path.clone(), pool);
@@ -110,20 +112,27 @@ fn holding(live: &StoredPlan, wanted: &StoredPlan) -> Option<Interim> {
     fractions::make_room(&mut plan, wanted);
     triggers::redirect(&mut plan, &twins);
     triggers::carry_over(&mut plan, live, &draining);
-    let slots = i32::try_from(plan.total_parallelism()).ok();
-    plan.parallelism = plan.parallelism.zip(slots).map(|(limit, slots)| limit.max(slots));
+    if let Some(limit) = plan.parallelism {
+        let slots = i32::try_from(plan.total_parallelism()).ok();
+        plan.parallelism = slots.map(|slots| limit.max(slots));
+    }
+    let waits = draining.into_iter().map(|path| wait_for(path, &plan, wanted)).collect();
+    Some(Interim { plan, waits })
+}
 
-    let waits = draining.into_iter().map(|path| {
+fn wait_for(path: &str, interim: &StoredPlan, wanted: &StoredPlan) -> Wait {
+    let at_most = match wanted.pools.get(path) {
+        None => 0,
         // A MOVE that comes back would reach the queries that have stayed, and may find its target full.
-        let stays = wanted.pools.get(path).filter(|_| !triggers::gains_move(&plan, wanted, path));
-        Wait {
-            pool: path.clone(),
-            at_most: stays.map_or(0, |pool| pool.parallelism),
-            slots: plan.pools[path].parallelism,
-            kill_limit: triggers::kill_limit(&plan, path),
-        }
-    });
-    Some(Interim { waits: waits.collect(), plan })
+        Some(_) if triggers::gains_move(interim, wanted, path) => 0,
+        Some(lowered) => lowered.parallelism,
+    };
+    Wait {
+        pool: path.to_owned(),
+        at_most,
+        slots: interim.pools[path].parallelism,
+        kill_limit: triggers::kill_limit(interim, path),
+    }
 }
 
 /// A twin's name depends on the wanted plan alone, so that each run gives the same.

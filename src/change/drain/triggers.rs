@@ -43,27 +43,33 @@ pub(super) fn redirect(plan: &mut StoredPlan, twins: &Twins) {
 pub(super) fn carry_over(plan: &mut StoredPlan, live: &StoredPlan, draining: &BTreeSet<&String>) {
     let busier = busier_pools(live, plan);
     let is_unsafe = |target: &String| {
-        draining.contains(target)
-            || !live.pools.contains_key(target)
-            || busier.as_ref().is_none_or(|pools| pools.contains(target))
+        let may_be_fuller = match &busier {
+            Busier::Any => true,
+            Busier::Only(pools) => pools.contains(target),
+        };
+        draining.contains(target) || !live.pools.contains_key(target) || may_be_fuller
     };
     for &path in draining {
         let own = rules(live, path);
-        let lost_moves = own.iter().filter_map(|(_, condition, action)| match action {
-            Action::MoveTo(target) if is_unsafe(target) => Some((condition, target)),
-            _ => None,
-        });
-        // A MOVE to its own pool, or to none, has never saved a query.
-        let lost_moves: Vec<(&Condition, Vec<Meaning<'_>>)> = lost_moves
-            .filter(|(_, target)| *target != path && live.pools.contains_key(*target))
-            .map(|(condition, target)| (condition, rules(live, target)))
-            .collect();
+        // Each with its condition, and the rules of its target.
+        let mut lost_moves = Vec::new();
+        for (_, condition, action) in &own {
+            // A MOVE to its own pool, or to none, has never saved a query.
+            if let Action::MoveTo(target) = action
+                && is_unsafe(target)
+                && target != path
+                && live.pools.contains_key(target)
+            {
+                lost_moves.push((condition, rules(live, target)));
+            }
+        }
         for (name, limit, action) in &own {
             let is_kept = match action {
                 Action::MoveTo(target) => !is_unsafe(target),
-                Action::Kill => lost_moves.iter().all(|(moved_at, there)| {
-                    limit.counter == moved_at.counter && limit.limit <= moved_at.limit
-                        || kills_by(there, limit)
+                Action::Kill => lost_moves.iter().all(|(moved_at, rules_there)| {
+                    let fires_first =
+                        limit.counter == moved_at.counter && limit.limit <= moved_at.limit;
+                    fires_first || kills_by(rules_there, limit)
                 }),
             };
             if is_kept {
@@ -73,17 +79,26 @@ pub(super) fn carry_over(plan: &mut StoredPlan, live: &StoredPlan, draining: &BT
     }
 }
 
-/// The pools that get traffic which they did not have. `None` if that may be any.
-fn busier_pools(live: &StoredPlan, plan: &StoredPlan) -> Option<BTreeSet<String>> {
+/// The pools that get traffic which they did not have.
+enum Busier {
+    Any,
+    Only(BTreeSet<String>),
+}
+
+fn busier_pools(live: &StoredPlan, plan: &StoredPlan) -> Busier {
     let mut pools = BTreeSet::new();
     for entity in remapped(live, plan) {
-        let new = plan.mappings.get(entity)?;
-        // With another order, or no mapping, one of the query's other names may decide.
-        live.mappings.get(entity).is_none_or(|old| old.has_order_of(new)).then_some(())?;
+        // With no mapping, or another order, one of the query's other names may decide.
+        let Some(new) = plan.mappings.get(entity) else { return Busier::Any };
+        if live.mappings.get(entity).is_some_and(|old| !old.has_order_of(new)) {
+            return Busier::Any;
+        }
         pools.extend(new.pool.clone());
     }
-    pools.extend(plan.default_pool.clone().filter(|_| plan.default_pool != live.default_pool));
-    Some(pools)
+    if plan.default_pool != live.default_pool {
+        pools.extend(plan.default_pool.clone());
+    }
+    Busier::Only(pools)
 }
 
 /// The wanted plan may have the name for another trigger.

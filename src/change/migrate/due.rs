@@ -1,43 +1,92 @@
 //! Which plan a migration leaves active, where a schedule has a say.
 
 use itertools::Itertools as _;
+use jiff::{SignedDuration, Timestamp};
 
-use super::Goal;
-use crate::change::options::Options;
-use crate::hive::stored::Status;
-use crate::plan::timetable::GRACE;
+use super::{Goal, Intent, Migration};
+use crate::change::drain::is_interim;
+use crate::hive::names::{OldCopy, stage_plan_of};
+use crate::hive::stored::{Status, active_plan};
+use crate::plan::scope::Scope;
+use crate::plan::timetable::{GRACE, Timetable};
 
-/// Makes the plan that is due, or asked for, the active one among the goals. Returns what to tell of that.
-pub(super) fn choose_active(
-    goals: &mut [Goal<'_>],
-    active: Option<&str>,
-    options: &Options,
-) -> Option<String> {
-    let Some((timetable, at)) = options.timetable_at() else {
-        activate(goals, options.activates.as_deref()?);
-        return None;
-    };
-    let due = timetable.due(at);
-    // `apply` is there to act, so only a check makes allowance for a switch that is under way.
-    let lingering = active.filter(|&name| {
-        name != due && options.supervised.is_none() && timetable.is_in_grace(name, at)
-    });
-    let is_chosen = activate(goals, lingering.unwrap_or(due));
-    match (lingering, active) {
-        (Some(name), _) => Some(format!(
-            "`{name}` is still active; `{due}` has been due for less than {} minutes, so that is no difference yet",
-            GRACE.as_mins()
-        )),
-        (None, Some(name)) if is_chosen && name != due => {
-            Some(format!("the wrong plan is active for the hour: `{due}` is due, not `{name}`"))
+/// How long a scheduled drain may take: the grace of any switch, and two waits of the default length.
+pub(super) const DRAIN_GRACE: SignedDuration = SignedDuration::from_mins(GRACE.as_mins() + 2 * 30);
+
+/// An environment's timetable, and the time for which it is asked.
+#[derive(Clone, Copy)]
+pub(super) struct Moment<'a> {
+    pub timetable: &'a Timetable,
+    pub at: Timestamp,
+}
+
+impl Moment<'_> {
+    pub(super) fn due(&self) -> &str {
+        self.timetable.due(self.at)
+    }
+
+    /// Makes the plan that is due the active one among the goals. Returns what to tell of that.
+    pub(super) fn choose_active(
+        self,
+        goals: &mut [Goal<'_>],
+        active: Option<&str>,
+        intent: &Intent,
+    ) -> Option<String> {
+        let due = self.due();
+        // `apply` is there to act, so only a check makes allowance for a switch that is under way.
+        if let Some(name) = active
+            && name != due
+            && *intent == Intent::Print
+            && self.timetable.is_in_grace(name, self.at)
+        {
+            activate(goals, name);
+            return Some(format!(
+                "`{name}` is still active; `{due}` has been due for less than {} minutes, so that is no difference yet",
+                GRACE.as_mins()
+            ));
         }
-        (None, None) if is_chosen => Some(format!("no plan is active, and `{due}` is due")),
-        _ => None,
+        if !activate(goals, due) {
+            return None;
+        }
+        match active {
+            Some(name) if name == due => None,
+            Some(name) => {
+                Some(format!("the wrong plan is active for the hour: `{due}` is due, not `{name}`"))
+            }
+            None => Some(format!("no plan is active, and `{due}` is due")),
+        }
+    }
+
+    /// Whether all that the migration does is finish a scheduled drain that has not yet had its time.
+    pub(super) fn only_finishes_drain(self, migration: &Migration) -> bool {
+        let due = self.due();
+        let is_stage = |name: &str| stage_plan_of(name) == Some(due);
+        let since = self.at.checked_sub(DRAIN_GRACE).unwrap_or(self.at);
+        if !migration.before.keys().any(|name| is_stage(name))
+            || self.timetable.switches(since, self.at).is_empty()
+        {
+            return false;
+        }
+        let (Some(live), Some(wanted)) = (migration.before.get(due), migration.after.get(due))
+        else {
+            return false;
+        };
+        if live.status == Status::Disabled || !live.means_the_same(wanted) {
+            return false;
+        }
+        let is_on_its_way = match active_plan(&migration.before) {
+            Some(name) if is_stage(name) => is_interim(&migration.before[name], wanted),
+            // The first stage is being built, or the last one dropped.
+            active => active == active_plan(&migration.after),
+        };
+        let is_of_switch =
+            |name: &str| name == due || is_stage(name) || OldCopy::parse(name).is_some();
+        is_on_its_way && migration.steps.iter().all(|step| is_of_switch(&step.plan))
     }
 }
 
 /// Whether `name` is among the goals, and can be active. No other is made active, whatever its file says.
-fn activate(goals: &mut [Goal<'_>], name: &str) -> bool {
+pub(super) fn activate(goals: &mut [Goal<'_>], name: &str) -> bool {
     let mut is_found = false;
     for goal in goals.iter_mut().filter(|goal| goal.plan.status != Status::Disabled) {
         is_found |= goal.name == name;
@@ -50,28 +99,29 @@ fn activate(goals: &mut [Goal<'_>], name: &str) -> bool {
 pub(super) fn wrong_active(
     active: Option<&str>,
     goals: &[Goal<'_>],
-    options: &Options,
+    scope: &Scope,
+    moment: Option<Moment<'_>>,
 ) -> Option<String> {
-    if let Some((timetable, at)) = options.timetable_at() {
+    if let Some(Moment { timetable, at }) = moment {
         let due = timetable.due(at);
-        let is_right = active.is_some_and(|name| name == due || timetable.is_in_grace(name, at));
-        return (!is_right).then(|| {
-            format!("`{due}` is due, but is not active, and these files cannot activate it")
-        });
+        if active.is_some_and(|name| name == due || timetable.is_in_grace(name, at)) {
+            return None;
+        }
+        return Some(format!(
+            "`{due}` is due, but is not active, and these files cannot activate it"
+        ));
     }
-    let scheduled = options.schedule.iter().unique().map(|name| format!("`{name}`")).join(", ");
+    let schedule = scope.schedule().iter().map(|name| name.as_str()).unique().collect_vec();
+    let scheduled = schedule.iter().map(|name| format!("`{name}`")).join(", ");
+    let is_whole_environment = scope.is_whole && scope.environment.is_some();
     match active {
-        None if !scheduled.is_empty() => Some(format!(
+        None if !schedule.is_empty() => Some(format!(
             "no plan is active, so workload management is disabled; the schedule has {scheduled}"
         )),
-        Some(name)
-            if !scheduled.is_empty() && !options.schedule.iter().any(|plan| plan == name) =>
-        {
+        Some(name) if !schedule.is_empty() && !schedule.contains(&name) => {
             Some(format!("the active plan `{name}` is not in the schedule, which has {scheduled}"))
         }
-        Some(name)
-            if options.is_whole_environment && goals.iter().all(|goal| goal.name != name) =>
-        {
+        Some(name) if is_whole_environment && goals.iter().all(|goal| goal.name != name) => {
             Some(format!("the active plan `{name}` is in none of this environment's files"))
         }
         _ => None,

@@ -1,5 +1,6 @@
 //! From the live plans and the wanted ones to ordered statements. Compiling is migrating from nothing.
 
+mod build;
 mod cleanup;
 mod due;
 mod edits;
@@ -18,18 +19,38 @@ mod stages;
 mod step;
 mod storage;
 
+pub(crate) use build::{BreaksManager, ScriptError, breaks_manager, check_tests_and_policies};
 use end_state::EndState;
 pub(crate) use goal::Goal;
 pub(crate) use replay::Bug;
 pub(crate) use reverse::Irreversible;
 pub use script::Script;
-pub(crate) use script::{BreaksManager, ScriptError, breaks_manager};
 pub use stages::Stage;
 pub(crate) use step::Migration;
 pub use step::Step;
 
 use crate::hive::metastore::ServerTraits;
 use crate::hive::stored::Plans;
+
+/// What a script is made for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Intent {
+    /// A person reads it or runs it, or a check asks whether there is one.
+    Print,
+    /// The id names the run's working copies, so that two runs never share one.
+    Apply { run_id: u32 },
+    /// The one job is to make this plan active.
+    Activate { plan: String, run_id: u32 },
+}
+
+impl Intent {
+    pub(crate) fn run_id(&self) -> Option<u32> {
+        match self {
+            Self::Print => None,
+            Self::Apply { run_id } | Self::Activate { run_id, .. } => Some(*run_id),
+        }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Strategy {

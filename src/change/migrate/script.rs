@@ -1,28 +1,20 @@
-//! From valid plans and a dump to a migration with all that a session needs round it.
+//! A migration with all that a session needs round it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use itertools::Itertools as _;
-
-use super::due::{choose_active, wrong_active};
 use super::reverse::reverse;
 use super::section::Section;
-use super::stages::{Stage, stages};
-use super::{Bug, Goal, Irreversible, Migration, Step, Strategy, guard, migrate};
+use super::stages::Stage;
+use super::{Irreversible, Migration, Step, Strategy, guard};
 use crate::change::drain::Wait;
-use crate::change::options::{Mismatch, Options};
-use crate::hive::database::Database;
+use crate::change::options::Options;
 use crate::hive::dump::Dump;
 use crate::hive::hiveql::{WITHOUT_JOBS, literal, set_namespace, set_role};
-use crate::hive::names::{
-    ANY_POOL_SETTING, DEFAULT_NAMESPACE, NAMESPACE_SETTING, QUEUE_SETTING, is_copy,
-};
+use crate::hive::names::{DEFAULT_NAMESPACE, NAMESPACE_SETTING, is_copy};
 use crate::hive::statement::{Edit, Statement};
-use crate::hive::stored::active_plan;
 use crate::hive::version::{Target, Version};
-use crate::plan::policy::breaches;
-use crate::plan::{Plan, failed_tests};
-use crate::text::diagnostic::{self, Finding};
+use crate::plan::scope::Scope;
 
 /// A migration, with all that a session needs round it.
 #[derive(Clone, Debug)]
@@ -31,9 +23,10 @@ pub struct Script {
     pub(crate) migration: Migration,
     /// Empty without a drain.
     pub(crate) stages: Vec<Stage>,
-    declared: BTreeSet<String>,
+    pub(super) declared: BTreeSet<String>,
     pub(crate) strategy: Strategy,
     pub(crate) options: Options,
+    pub(crate) scope: Arc<Scope>,
     /// With none, nothing is known of what runs on the server.
     pub(crate) dump: Option<Dump>,
     pub(crate) warnings: Vec<String>,
@@ -41,20 +34,17 @@ pub struct Script {
     pub(crate) unknown: Vec<String>,
     /// Why the plan that is active at the end is the wrong one, where no file says which is right.
     pub(crate) wrong_active: Option<String>,
-}
-
-#[derive(Debug)]
-pub(crate) enum ScriptError {
-    Findings(Vec<Finding>),
-    Mismatch(Mismatch),
-    Bug(Bug),
+    /// All that it does is finish a scheduled drain, which a check gives time for.
+    pub(crate) is_scheduled_drain: bool,
+    /// Why the environment's cluster has no room for the AMs of a stage.
+    pub(crate) shortage: Option<String>,
 }
 
 impl Script {
     /// Whether the live plans differ from the wanted ones, as `diff --check` decides it.
     #[must_use]
     pub fn differs(&self) -> bool {
-        self.migration.differs() || self.wrong_active.is_some()
+        self.migration.differs() && !self.is_scheduled_drain || self.wrong_active.is_some()
     }
 
     /// Each stage and its waits. Without a drain, the whole migration is the only one.
@@ -80,7 +70,7 @@ impl Script {
 
     /// The most Tez AMs that any stage needs, if there are several.
     pub(crate) fn peak_ams(&self) -> Option<i64> {
-        self.stages.iter().map(Stage::ams).max().filter(|_| self.stages.len() > 1)
+        if self.stages.len() > 1 { self.stages.iter().map(Stage::ams).max() } else { None }
     }
 
     /// All that a reader must be warned of.
@@ -90,7 +80,9 @@ impl Script {
 
     /// What to say when nothing differs.
     pub(crate) fn all_clear(&self) -> &'static str {
-        if self.unknown.is_empty() {
+        if self.is_scheduled_drain {
+            "Nothing differs but for the switch that is draining"
+        } else if self.unknown.is_empty() {
             "No differences"
         } else {
             "Nothing differs that the dump shows, but some of it is unknown"
@@ -100,7 +92,9 @@ impl Script {
     /// All that a script for a person starts with.
     pub(crate) fn opening(&self) -> Vec<Section> {
         let mut sections = self.preamble();
-        if let Some(dump) = self.dump.as_ref().filter(|_| self.options.guard) {
+        if self.options.guard
+            && let Some(dump) = &self.dump
+        {
             sections.extend(guard::setting(dump));
             sections.push(guard::section(&self.migration, dump, self.options.namespace.as_deref()));
         }
@@ -178,8 +172,13 @@ impl Script {
             return Err(Irreversible::Unshown(plan));
         }
         let migration = reverse(&self.migration, &self.strategy)?;
-        let mut reversed =
-            Self { migration, stages: Vec::new(), wrong_active: None, ..self.clone() };
+        let mut reversed = Self {
+            migration,
+            stages: Vec::new(),
+            wrong_active: None,
+            shortage: None,
+            ..self.clone()
+        };
         reversed.options.drain = false;
         let creates_mapping = |step: &Step| {
             matches!(step.statement, Statement::Edit { edit: Edit::CreateMapping { .. }, .. })
@@ -192,139 +191,4 @@ impl Script {
         }
         Ok(reversed)
     }
-}
-
-impl Script {
-    /// With no dump, the script is for a server that has none of the plans.
-    pub(crate) fn of(
-        plans: &[Plan],
-        dump: Option<&Dump>,
-        options: &Options,
-    ) -> Result<Self, ScriptError> {
-        options.check(dump).map_err(ScriptError::Mismatch)?;
-        let mut goals: Vec<Goal<'_>> = plans.iter().map(Goal::declared).collect();
-        let mut failures = plans
-            .iter()
-            .zip(&goals)
-            .flat_map(|(plan, goal)| failed_tests(plan, &goal.plan))
-            .chain(plans.iter().flat_map(|plan| breaches(plan, &options.policies)))
-            .collect_vec();
-        if !failures.is_empty() {
-            diagnostic::sort(&mut failures);
-            return Err(ScriptError::Findings(failures));
-        }
-        let target = options.target(dump).unwrap_or_else(|| declared_target(plans));
-        let strategy = Strategy {
-            server: options.server(dump, target),
-            tries_names: dump.is_none_or(|dump| dump.database != Database::DerbyOrPostgres),
-            prune: options.prune,
-            keep_old: options.keep_old,
-            reload: options.reload,
-            supervised: options.supervised,
-        };
-        let namespace = options.namespace.as_deref();
-        let live = dump.map(|dump| dump.plans(namespace)).unwrap_or_default();
-        let is_real = dump.is_some_and(|dump| !dump.is_from_plans && !dump.gaps.is_unlisted);
-        let is_chosen = is_real || options.activates.is_some();
-        let timing =
-            is_chosen.then(|| choose_active(&mut goals, active_plan(&live), options)).flatten();
-        let former = goals
-            .iter()
-            .filter_map(|goal| goal.renamed_from.filter(|_| !live.contains_key(&goal.name)));
-        let compared: BTreeSet<&str> =
-            goals.iter().map(|goal| goal.name.as_str()).chain(former).collect();
-        if let Some(dump) = dump {
-            dump.tells_about(namespace, compared.iter().copied())
-                .map_err(|finding| ScriptError::Findings(vec![finding]))?;
-        }
-        let mut migration = migrate(live, &goals, &strategy).map_err(ScriptError::Bug)?;
-        let stages = options.drain.then(|| stages(&migration, &goals, &strategy)).transpose();
-        let stages = stages.map_err(ScriptError::Bug)?.unwrap_or_default();
-        if let Some(last) = stages.last() {
-            migration.steps = stages.iter().flat_map(Stage::steps).cloned().collect();
-            migration.after.clone_from(&last.migration.after);
-        }
-        // Every other plan is left alone by an activation, which is not worth a word.
-        migration.notes.retain(|_| options.activates.is_none());
-        migration.notes.extend(drain_notes(&migration, &stages));
-        let any_pool = dump.and_then(|dump| dump.settings.get(ANY_POOL_SETTING)?.as_deref());
-        let is_porous =
-            stages.len() > 1 && any_pool.is_some_and(|value| value.eq_ignore_ascii_case("true"));
-        let mut warnings = dump.map(|dump| warnings(dump, options, &migration)).unwrap_or_default();
-        warnings.extend(timing);
-        warnings.extend(
-            dump.and_then(|dump| breaks_manager(dump, &migration)).map(|cause| cause.to_string()),
-        );
-        warnings.extend(is_porous.then(|| format!(
-            "{ANY_POOL_SETTING} is on, so a client that names a draining pool with wmPool still gets in, and its query may be killed"
-        )));
-        Ok(Self {
-            warnings,
-            stages,
-            declared: goals.iter().map(|goal| goal.name.clone()).collect(),
-            unknown: dump.map(|dump| dump.blind_spots(namespace, &compared)).unwrap_or_default(),
-            wrong_active: wrong_active(active_plan(&migration.after), &goals, options)
-                .filter(|_| is_real),
-            migration,
-            strategy,
-            options: options.clone(),
-            dump: dump.cloned(),
-        })
-    }
-}
-
-/// On 3.1.3 and 4.0.1, `WorkloadManager` takes a plan's list of pools without asking whether it has one.
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "plan `{0}` has no pools, and would crash this server's workload manager as it becomes active; give it one pool with no mapping"
-)]
-pub(crate) struct BreaksManager(String);
-
-pub(crate) fn breaks_manager(dump: &Dump, migration: &Migration) -> Option<BreaksManager> {
-    let has_manager =
-        dump.settings.get(QUEUE_SETTING)?.as_deref().is_some_and(|queue| !queue.is_empty());
-    let (name, plan) = active_plan(&migration.after).zip(migration.active_after())?;
-    let goes_live = migration.changed_plans().contains(&name);
-    (has_manager && goes_live && plan.pools.is_empty()).then(|| BreaksManager(name.to_owned()))
-}
-
-fn drain_notes(migration: &Migration, stages: &[Stage]) -> Vec<String> {
-    let unfinished = migration.is_in_drain().then_some(
-        "the active plan is a stage of a drain that has not finished; `hiveplan apply --drain` carries on from it",
-    );
-    let by_name = (stages.len() > 1).then_some(
-        "while pools drain, the others have smaller shares, and a client that asks for a draining pool with wmPool runs unmanaged",
-    );
-    unfinished.into_iter().chain(by_name).map(str::to_owned).collect()
-}
-
-/// A script has to run only where all its plans can.
-fn declared_target(plans: &[Plan]) -> Target {
-    plans.iter().filter_map(|plan| plan.hive).all_equal_value().ok().into()
-}
-
-fn warnings(dump: &Dump, options: &Options, migration: &Migration) -> Vec<String> {
-    let mut warnings = Vec::new();
-    if let Some(stated) = options.hive.filter(|&stated| !dump.target.includes(stated)) {
-        warnings
-            .push(format!("the dump is not from {stated}, so the plans must suit both versions"));
-    }
-    let in_use =
-        dump.namespaces.iter().filter(|(_, plans)| plans.keys().any(|name| !is_copy(name)));
-    let others = in_use
-        .filter_map(|(name, _)| name.as_deref())
-        .filter(|name| *name != dump.home_namespace())
-        .join(", ");
-    if options.namespace.is_none() && !others.is_empty() {
-        let home = dump.home_namespace();
-        warnings.push(format!("this is for the namespace {home}, and the server also has plans in {others}; choose with --namespace"));
-    }
-    let outgoing =
-        active_plan(&migration.before).filter(|&name| active_plan(&migration.after) != Some(name));
-    if let Some(name) =
-        outgoing.filter(|name| dump.unseen_plans(options.namespace.as_deref()).contains(*name))
-    {
-        warnings.push(format!("the dump does not show the active plan `{name}`, so the hazards of leaving it are not known"));
-    }
-    warnings
 }

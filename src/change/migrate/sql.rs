@@ -75,11 +75,9 @@ impl Script {
             if plan.replace(&step.plan) != Some(&step.plan) {
                 out.push('\n');
             }
-            let hazards = step
-                .hazards
-                .iter()
-                .filter(|_| self.dump.is_some())
-                .map(|hazard| format!("HAZARD {hazard}"));
+            // With no dump, nothing is known of what runs.
+            let hazards = if self.dump.is_some() { &step.hazards[..] } else { &[] };
+            let hazards = hazards.iter().map(|hazard| format!("HAZARD {hazard}"));
             out.extend(step.comments.iter().cloned().chain(hazards).map(|text| comment(&text)));
             out.push_str(&format!("{};\n", step.sql));
         }

@@ -5,22 +5,13 @@ use itertools::Itertools as _;
 use super::failure::{Failure, Output};
 use super::process::Sign;
 use super::session::Session;
+use crate::connect::server::Depth;
 use crate::hive::dump::{Dump, Landmark, SysFault, landmark, queries, read_dump};
 use crate::hive::hiveql::terminated;
 use crate::hive::names::{OldCopy, working_copy, working_copy_of};
 use crate::hive::stored::Status;
 use crate::hive::writable::is_nameable;
 use crate::text::source::Source;
-
-/// How far to go for the plans that the `sys` tables do not describe whole.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Depth {
-    /// Unused `_old_` copies are left incomplete, as a server may have hundreds.
-    InUse,
-    WithOldCopies,
-    /// As `InUse`. A plan with no pools, on which SHOW crashes, is shown as a copy with a pool.
-    MayCopy,
-}
 
 impl Session {
     /// Reads the `sys` tables, and asks SHOW for what they lack. With no `sys`, SHOW is all there is.

@@ -1,33 +1,52 @@
-//! A Beeline session as the server that `apply` works on.
+//! A Beeline session as a `Server`.
 
-use super::dump::Depth;
 use super::failure::Failure;
 use super::session::Session;
-use crate::connect::server::{Link, ServerError, Trouble};
-use crate::hive::stored::Plans;
+use super::{Beeline, check_arguments};
+use crate::connect::server::{Depth, Server, ServerError, Trouble};
+use crate::hive::dump::Dump;
+use crate::hive::names::{check_namespace, check_role};
 
-pub(crate) struct Remote {
-    pub session: Session,
-    pub namespace: Option<String>,
+impl Beeline {
+    /// A session that starts Beeline when it is first used.
+    ///
+    /// # Errors
+    /// If the role or one of the further arguments cannot be used.
+    pub fn connect(self) -> Result<impl Server, ServerError> {
+        check_arguments(&self.arguments).map_err(ServerError::lost)?;
+        if let Some(role) = &self.role {
+            check_role(role).map_err(ServerError::lost)?;
+        }
+        Ok(Session::new(self))
+    }
 }
 
-impl Link for Remote {
-    fn plans(&mut self) -> Result<Plans, ServerError> {
-        let namespace = self.namespace.as_deref();
-        Ok(self.session.dump(namespace, Depth::MayCopy)?.plans(namespace))
+impl Server for Session {
+    fn dump(&mut self, namespace: Option<&str>) -> Result<Dump, ServerError> {
+        self.dump_to_depth(namespace, Depth::InUse)
     }
 
-    fn run(
+    fn dump_to_depth(
         &mut self,
-        preamble: &[String],
-        statements: &[String],
-        done: &mut dyn FnMut(),
-    ) -> Result<(), ServerError> {
-        Ok(self.session.run(preamble, statements, done)?)
+        namespace: Option<&str>,
+        depth: Depth,
+    ) -> Result<Dump, ServerError> {
+        if let Some(namespace) = namespace {
+            check_namespace(namespace).map_err(ServerError::lost)?;
+        }
+        Ok(Session::dump(self, namespace, depth)?)
     }
 
-    fn rest(&mut self) {
-        self.session.close();
+    fn run(&mut self, statements: &[String], done: &mut dyn FnMut()) -> Result<(), ServerError> {
+        Ok(Session::run(self, statements, done)?)
+    }
+
+    fn url(&self) -> Option<&str> {
+        Some(&self.beeline.url)
+    }
+
+    fn disconnect(&mut self) {
+        self.close();
     }
 }
 

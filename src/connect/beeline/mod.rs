@@ -12,10 +12,8 @@ mod session;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub(crate) use arguments::{Unusable, check_arguments};
-pub(crate) use dump::Depth;
+pub(crate) use arguments::check_arguments;
 pub(crate) use failure::Failure;
-pub(crate) use link::Remote;
 pub(crate) use session::Session;
 
 /// How to reach one HiveServer2 through the user's own Beeline. The fields are the commands' flags.

@@ -10,7 +10,7 @@ const STEP_COLUMN: &str = "hiveplan_step";
 const OPTIMISER_SETTING: &str = "hive.cbo.enable";
 
 pub(crate) struct Session {
-    beeline: Beeline,
+    pub(super) beeline: Beeline,
     process: Option<Process>,
     /// False once a Beeline has ended where it should have waited for the next script.
     may_continue: bool,
@@ -40,7 +40,6 @@ impl Session {
     /// after each statement reports it, and only the last report counts as success.
     pub(crate) fn run(
         &mut self,
-        preamble: &[String],
         statements: &[String],
         done: &mut dyn FnMut(),
     ) -> Result<(), Failure> {
@@ -51,7 +50,7 @@ impl Session {
         let reported = statements.iter().enumerate().flat_map(|(index, statement)| {
             [statement.clone(), format!("SELECT '{}' AS {STEP_COLUMN}", report(index))]
         });
-        let (script, mut count) = (terminated(preamble.iter().cloned().chain(reported)), 0);
+        let (script, mut count) = (terminated(reported), 0);
         let mut read = |line: &str| {
             if line.trim() != report(count) {
                 return Sign::Nothing;

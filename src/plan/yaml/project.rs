@@ -42,7 +42,7 @@ pub(crate) fn read_project(source: &Source) -> Result<Project, Vec<Finding>> {
         .into_iter()
         .filter_map(|(name, node)| reader.environment(name, node, &policies))
         .collect();
-    if findings.is_empty() { Ok(Project { environments, policies: () }) } else { Err(findings) }
+    if findings.is_empty() { Ok(Project { environments, policies }) } else { Err(findings) }
 }
 
 fn variable_name(text: &str) -> Result<String, &'static str> {
@@ -66,7 +66,9 @@ impl Reader<'_> {
         let url_variable = self.parsed(fields.get("url_variable"), variable_name);
         let (metrics, instances) =
             (self.text(fields.get("metrics")), self.instances(fields.get("instances")));
-        if let Some(metrics) = metrics.as_ref().filter(|_| !instances.is_empty()) {
+        if let Some(metrics) = &metrics
+            && !instances.is_empty()
+        {
             let finding = Finding::new(
                 Code::InvalidValue,
                 &metrics.span,
@@ -126,7 +128,7 @@ impl Reader<'_> {
                 instances.iter().flat_map(|other| &other.metrics).all(|other| other.value != text)
             };
             self.parsed(fields.get("metrics"), |text| {
-                is_new(text).then_some(()).ok_or("give each instance its own /jmx")
+                if is_new(text) { Ok(()) } else { Err("give each instance its own /jmx") }
             });
             let metrics = self.text(fields.get("metrics"));
             instances.extend(url_variable.map(|url_variable| Instance { url_variable, metrics }));

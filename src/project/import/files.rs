@@ -9,7 +9,7 @@ use super::queues::plan_of_queues;
 use crate::hive::names::{OldCopy, is_copy, normalize, working_copy_of};
 use crate::hive::stored::{Status, StoredPlan};
 use crate::plan::yaml::write_plan;
-use crate::project::workspace::{Memory, Surroundings, Workspace};
+use crate::project::workspace::{Memory, Scope, Workspace};
 use crate::text::diagnostic::{Code, Finding, Severity};
 use crate::text::source::Source;
 
@@ -74,7 +74,7 @@ pub(crate) fn file_of_queues(
     );
     let source = Source::new(folder.join(&file_name).display().to_string(), &text);
     let findings =
-        Workspace::new(&Memory::default()).check_sources(&[source], None, &Surroundings::default());
+        Workspace::new(&Memory::default()).check_sources(&[source], None, &Scope::default(), None);
     Ok(Imported { file_name, text, findings })
 }
 

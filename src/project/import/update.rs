@@ -10,7 +10,7 @@ use super::rewrite::{meaning, rewrite};
 use crate::change::options::Options;
 use crate::hive::stored::{Status, StoredPlan};
 use crate::plan::yaml::Uneditable;
-use crate::project::workspace::{Overlay, Rewrite, Surroundings, Workspace, WorkspaceError};
+use crate::project::workspace::{Overlay, Rewrite, Workspace, WorkspaceError};
 use crate::text::diagnostic::{Finding, Severity};
 
 #[derive(Default)]
@@ -114,7 +114,8 @@ pub(crate) fn update(
     update.errors = edited.check_sources(
         &edited.read_all(paths)?,
         target,
-        &Surroundings { policies: &options.policies, ..Surroundings::default() },
+        &options.completed_by.clone().unwrap_or_default().without_schedule(),
+        None,
     );
     update.errors.retain(|finding| finding.severity() == Severity::Error);
     Ok(update)

@@ -12,25 +12,14 @@ use crate::hive::version::{Target, Version};
 use crate::plan::Plan;
 use crate::plan::draft::Text;
 use crate::plan::note_inheritance;
-use crate::plan::policy::{PoolPolicy, breaches, misspelt_patterns};
-use crate::plan::timetable::{TimeRule, Timetable};
+use crate::plan::policy::{breaches, misspelt_patterns};
+use crate::plan::timetable::TimeRule;
 use crate::project::lint::lint;
 use crate::sizing::capacity::cluster::Cluster;
 use crate::sizing::capacity::read::read_cluster;
 use crate::text::diagnostic::{self, Code, Finding};
 use crate::text::source::Source;
 use std::path::Path;
-
-/// What an environment says about its plans.
-#[derive(Default)]
-pub(crate) struct Surroundings<'a> {
-    pub schedule: &'a [Text],
-    pub timetable: Option<&'a Timetable>,
-    pub cluster: Option<&'a Cluster>,
-    pub policies: &'a [PoolPolicy],
-    /// The sources are all the plans that it has.
-    pub is_whole: bool,
-}
 
 impl Workspace<'_> {
     /// `path` is a cluster file, or a configuration folder that has a cluster.yaml or comes with `nodes`.
@@ -51,21 +40,8 @@ impl Workspace<'_> {
             ),
             _ => return Err(WorkspaceError::NodesOfFolder),
         };
-        let instances =
-            scope.environment.as_ref().map_or(0, |environment| environment.instances.len());
         let cluster = read_cluster(&source, &|site| self.open(site), version.into())?;
-        Ok(Cluster { servers: instances.max(1).try_into().unwrap_or(1), ..cluster })
-    }
-
-    /// Whether the environment's cluster has room for this many AMs, as a warning if it has not.
-    pub(crate) fn am_shortage(
-        self,
-        scope: &Scope,
-        hive: Option<Version>,
-        peak: Option<i64>,
-    ) -> Result<Option<String>, WorkspaceError> {
-        let Some((path, peak)) = scope.cluster().zip(peak) else { return Ok(None) };
-        Ok(self.cluster(&path, None, scope, hive)?.shortage(peak))
+        Ok(Cluster { servers: scope.instance_count().try_into().unwrap_or(1), ..cluster })
     }
 
     /// The environment's plans, if they are valid and its schedule names only such as can be activated.
@@ -74,9 +50,10 @@ impl Workspace<'_> {
         scope: &Scope,
         options: &Options,
     ) -> Result<Vec<Plan>, WorkspaceError> {
-        let plans = self.load(&self.read_all(&scope.files)?, options.target(None)).valid()?;
+        let plans =
+            self.load_in(scope, &self.read_all(&scope.files)?, options.target(None)).valid()?;
         let by_name = plans.iter().map(|plan| (&plan.name.value, plan)).collect();
-        let names = scope.environment.iter().flat_map(|environment| &environment.schedule);
+        let names = scope.schedule().iter();
         let findings = names.filter_map(|name| unschedulable(name, &by_name)).collect_vec();
         if findings.is_empty() { Ok(plans) } else { Err(findings.into()) }
     }
@@ -96,17 +73,14 @@ impl Workspace<'_> {
                 }
                 cluster => cluster?,
             };
-        let surroundings = Surroundings {
-            cluster: cluster.as_ref(),
-            policies: scope.environment.as_ref().map_or(&[], |environment| &environment.policies),
-            schedule: scope.environment.as_ref().map_or(&[], |environment| &environment.schedule),
-            timetable: scope
-                .environment
-                .as_ref()
-                .and_then(|environment| environment.timetable.as_ref()),
-            is_whole: scope.is_whole && findings.is_empty(),
-        };
-        findings.extend(self.check_sources(&sources, hive.map(Target::Only), &surroundings));
+        // With a file unread, the schedule's names cannot be checked.
+        let scope = Scope { is_whole: scope.is_whole && findings.is_empty(), ..scope.clone() };
+        findings.extend(self.check_sources(
+            &sources,
+            hive.map(Target::Only),
+            &scope,
+            cluster.as_ref(),
+        ));
         diagnostic::sort(&mut findings);
         Ok(findings)
     }
@@ -115,19 +89,19 @@ impl Workspace<'_> {
         self,
         sources: &[Source],
         target: Option<Target>,
-        surroundings: &Surroundings<'_>,
+        scope: &Scope,
+        cluster: Option<&Cluster>,
     ) -> Vec<Finding> {
-        let loaded = self.load(sources, target);
+        let loaded = self.load_in(scope, sources, target);
         let (plans, mut findings) = (loaded.plans, loaded.findings);
         let by_name: BTreeMap<&String, &Plan> =
             plans.iter().map(|plan| (&plan.name.value, plan)).collect();
-        if surroundings.is_whole && plans.len() == sources.len() {
-            findings.extend(
-                surroundings.schedule.iter().filter_map(|name| unschedulable(name, &by_name)),
-            );
-            findings.extend(misspelt_patterns(&plans, surroundings.policies));
+        if scope.is_whole && plans.len() == sources.len() {
+            findings
+                .extend(scope.schedule().iter().filter_map(|name| unschedulable(name, &by_name)));
+            findings.extend(misspelt_patterns(&plans, scope.own_policies()));
         }
-        let switches: BTreeSet<(&str, &str)> = match surroundings.timetable {
+        let switches: BTreeSet<(&str, &str)> = match scope.own_timetable() {
             Some(timetable) => {
                 let survey = timetable.survey();
                 let losers = timetable
@@ -138,20 +112,17 @@ impl Workspace<'_> {
                 findings.extend(losers.map(|(_, rule)| never_wins(rule)));
                 survey.switches
             }
-            None => surroundings
-                .schedule
-                .iter()
-                .map(|name| name.as_str())
-                .circular_tuple_windows()
-                .collect(),
+            None => {
+                scope.schedule().iter().map(|name| name.as_str()).circular_tuple_windows().collect()
+            }
         };
         findings.par_extend(plans.par_iter().flat_map_iter(|plan| {
             let own = switches.iter().filter(|(from, _)| *from == plan.name.value);
             let successors =
                 own.filter_map(|(_, to)| by_name.get(&(*to).to_owned()).copied()).collect_vec();
-            lint(plan, &successors, surroundings.cluster)
+            lint(plan, &successors, cluster)
                 .into_iter()
-                .chain(breaches(plan, surroundings.policies))
+                .chain(breaches(plan, &plan.policies()))
                 .map(|finding| note_inheritance(finding, plan.extends.as_ref()))
         }));
         diagnostic::sort(&mut findings);

@@ -49,6 +49,16 @@ pub(crate) enum WorkspaceError {
     #[error("this is for one environment at a time; choose with --env: {}", .0.join(", "))]
     SeveralEnvironments(Vec<String>),
     #[error(
+        "{} is a plan of several environments, so it goes to a server only with --env: {}",
+        file.display(),
+        environments.join(", ")
+    )]
+    SharedFile { file: PathBuf, environments: Vec<String> },
+    #[error(
+        "environment {environment} has {needed} instances, and a change must reach them all; {given} given"
+    )]
+    TooFewInstances { environment: String, needed: usize, given: usize },
+    #[error(
         "this is for one environment at a time, but {} is in none and others are in {}; name fewer plans",
         file.display(),
         names.join(", ")

@@ -1,23 +1,28 @@
 //! The one way from users' files to plans: hiveplan.yaml, environments and bases, over the trait `Files`.
 
 mod check;
+mod deployment;
 mod error;
 mod files;
 mod fix;
 mod guard;
 mod kind;
+mod membership;
 mod project;
 mod readers;
 mod related;
 mod scope;
 mod search;
+mod servers;
 pub(crate) mod starter;
 mod state;
 mod write;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-pub(crate) use check::Surroundings;
+pub use deployment::Deployment;
+pub(crate) use deployment::ServerVersion;
 pub(crate) use error::WorkspaceError;
 pub(crate) use files::Overlay;
 pub use files::{Disk, Files, Memory};
@@ -28,11 +33,11 @@ use itertools::Itertools as _;
 pub(crate) use kind::FileKind;
 pub(crate) use readers::Readers;
 pub(crate) use scope::Chosen;
-pub use scope::Scope;
 pub(crate) use state::dump_in;
 pub(crate) use write::{WriteError, finish_writing, replace_all, write, write_new};
 
 use crate::hive::version::Target;
+pub(crate) use crate::plan::scope::Scope;
 use crate::plan::{Loaded, load};
 use crate::text::diagnostic::{Finding, Unreadable, decode};
 use crate::text::source::Source;
@@ -85,9 +90,10 @@ impl<'f> Workspace<'f> {
     /// A real path as it is reached from the current folder, if one of them is inside the other.
     pub(crate) fn relative(self, path: &Path) -> PathBuf {
         let here = self.files.real_path(Path::new(".")).unwrap_or_default();
-        match (path.strip_prefix(&here), here.strip_prefix(path)) {
-            (Ok(below), _) => path_clean::clean(below),
-            (_, Ok(above)) => above.iter().map(|_| "..").collect(),
+        match pathdiff::diff_paths(path, &here) {
+            Some(way) if path.starts_with(&here) || here.starts_with(path) => {
+                path_clean::clean(way)
+            }
             _ => path.to_owned(),
         }
     }
@@ -104,18 +110,35 @@ impl<'f> Workspace<'f> {
 
     /// The plan files among `paths` and in the folders among them, each once.
     pub(crate) fn plan_paths(self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, WorkspaceError> {
+        Ok(self.each_once(self.plans_by_any_path(paths)?))
+    }
+
+    /// A file that links lead to is there once for each.
+    fn plans_by_any_path(self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, WorkspaceError> {
         let mut found = Vec::new();
         for path in paths {
+            // A base is not read for its own sake, so a slip in its name would go unnoticed.
+            if !is_plan(path) && !self.files.is_folder(path) {
+                self.read(path)?;
+            }
             let files = self.expand(path)?.into_iter();
             found.extend(files.filter(|file| is_plan(file) && (file == path || is_yaml(file))));
         }
-        if found.is_empty() {
-            return Err(WorkspaceError::NoPlans(paths.to_vec()));
-        }
-        Ok(found
-            .into_iter()
-            .unique_by(|path| self.files.real_path(path).unwrap_or_else(|| path.clone()))
-            .collect())
+        if found.is_empty() { Err(WorkspaceError::NoPlans(paths.to_vec())) } else { Ok(found) }
+    }
+
+    fn each_once(self, files: Vec<PathBuf>) -> Vec<PathBuf> {
+        files.into_iter().unique_by(|path| self.real(path)).collect()
+    }
+
+    /// As `load`, and each plan has the policies that hold for it in the scope.
+    pub(crate) fn load_in(
+        self,
+        scope: &Scope,
+        sources: &[Source],
+        target: Option<Target>,
+    ) -> Loaded {
+        self.load(sources, target).in_scope(&Arc::new(scope.clone()))
     }
 
     /// Reads and validates the plans of one server.

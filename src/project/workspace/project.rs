@@ -1,27 +1,28 @@
-//! Finding hiveplan.yaml, and telling which environments a file belongs to.
+//! Finding hiveplan.yaml. This is the only route to one.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools as _;
 
 use super::{PROJECT_FILE, Workspace, WorkspaceError};
-use crate::plan::project::{Environment, Project, is_url};
+use crate::hive::metrics::is_url;
+use crate::plan::project::Project;
 use crate::plan::yaml::read_project;
 
 /// Passing over one of these would drop its policies, and send an environment's plans to any URL.
 const MISNAMED: [&str; 5] =
     ["hiveplan.yml", "Hiveplan.yaml", "HivePlan.yaml", "hiveplan.YAML", "HIVEPLAN.YAML"];
 
-impl<'f> Workspace<'f> {
+impl Workspace<'_> {
     /// Its paths are made usable from the current folder.
     pub(crate) fn project_in(self, folder: &Path) -> Result<Option<Project>, WorkspaceError> {
         let file = path_clean::clean(folder.join(PROJECT_FILE));
-        if self.files.real_path(&file).is_none() {
+        if !self.exists(&file) {
             let mut misnamed = MISNAMED.iter().map(|name| file.with_file_name(name));
-            return misnamed
-                .find(|path| self.files.real_path(path).is_some())
-                .map_or(Ok(None), |path| Err(WorkspaceError::MisnamedProject(path)));
+            return match misnamed.find(|path| self.exists(path)) {
+                Some(path) => Err(WorkspaceError::MisnamedProject(path)),
+                None => Ok(None),
+            };
         }
         let mut project = read_project(&self.read(&file)?)?;
         for environment in &mut project.environments {
@@ -38,70 +39,42 @@ impl<'f> Workspace<'f> {
         Ok(Some(project))
     }
 
-    /// The nearest at or above `start`, up to the top of its Git repository.
+    /// The nearest at or above `start`.
     pub(crate) fn project_above(self, start: &Path) -> Result<Option<Project>, WorkspaceError> {
-        self.top_above(start).map_or(Ok(None), |folder| self.project_in(&folder))
-    }
-
-    /// Those of the files' folders, each once. Without any, the one of the current folder.
-    pub(super) fn projects_of(self, files: &[PathBuf]) -> Result<Vec<Project>, WorkspaceError> {
-        let folders = files.iter().filter_map(|file| file.parent()).unique().map(path_clean::clean);
-        let tops = folders.filter_map(|folder| self.top_above(&folder)).unique();
-        let projects: Vec<_> = tops.map(|top| self.project_in(&top)).flatten_ok().try_collect()?;
-        if projects.is_empty() {
-            return Ok(self.project_above(Path::new("."))?.into_iter().collect());
+        match self.project_folders(start).first() {
+            Some(folder) => self.project_in(&self.relative(folder)),
+            None => Ok(None),
         }
-        Ok(projects)
     }
 
-    fn top_above(self, start: &Path) -> Option<PathBuf> {
-        let real = self.files.real_path(start)?;
-        let top = real.ancestors().find(|folder| {
-            [PROJECT_FILE, ".git"]
-                .iter()
-                .chain(&MISNAMED)
-                .any(|name| self.files.real_path(&folder.join(name)).is_some())
-        });
-        top.map(|folder| self.relative(folder))
-    }
-
-    /// For a folder, the positions of the environments whose plans it holds. It need not exist.
-    pub(super) fn owners(
-        self,
-        environments: &[&Environment],
-    ) -> impl Fn(&Path) -> Vec<usize> + use<'f> {
-        let mut by_folder: BTreeMap<PathBuf, Vec<usize>> = BTreeMap::new();
-        for (index, environment) in environments.iter().enumerate() {
-            if let Some(folder) = self.files.real_path(environment.folder()) {
-                by_folder.entry(folder).or_default().push(index);
+    /// The real paths of the folders that have a hiveplan.yaml, at or above `start` and within its Git
+    /// repository. The nearest on the path as it is written comes first, and those behind a link come last.
+    pub(super) fn project_folders(self, start: &Path) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        for path in self.both_paths(start) {
+            for folder in path.ancestors() {
+                let mut names = MISNAMED.iter().chain(&[PROJECT_FILE]);
+                if names.any(|name| self.exists(&folder.join(name))) {
+                    found.extend(self.files.real_path(folder));
+                }
+                if self.exists(&folder.join(".git")) {
+                    break;
+                }
             }
         }
-        move |folder| {
-            let mut folders = folder.ancestors().chain([Path::new(".")]);
-            let real = folders.find_map(|folder| self.files.real_path(folder)).unwrap_or_default();
-            real.ancestors().filter_map(|above| by_folder.get(above)).flatten().copied().collect()
-        }
+        found.into_iter().unique().collect()
     }
 
-    /// The environment whose plans `folder` holds, unless `url` is its own server's.
-    pub(crate) fn environment_of_other_server(
-        self,
-        folder: &Path,
-        url: &str,
-        variable: &dyn Fn(&str) -> Option<String>,
-    ) -> Result<Option<String>, WorkspaceError> {
-        let existing = folder.ancestors().find(|above| self.files.is_folder(above));
-        let Some(project) = self.project_above(existing.unwrap_or(Path::new(".")))? else {
-            return Ok(None);
-        };
-        let all: Vec<&Environment> = project.environments.iter().collect();
-        let owners: Vec<&Environment> =
-            self.owners(&all)(folder).into_iter().map(|index| all[index]).collect();
-        let mut own_urls =
-            owners.iter().flat_map(|owner| owner.url_variables()).filter_map(|name| variable(name));
-        Ok(owners
-            .first()
-            .filter(|_| !own_urls.any(|own| own.trim() == url))
-            .map(|owner| owner.name.clone()))
+    /// The absolute path as it is written, and the real one if a link makes that another. It need not exist.
+    pub(super) fn both_paths(self, path: &Path) -> Vec<PathBuf> {
+        let here = self.files.real_path(Path::new(".")).unwrap_or_default();
+        let written = path_clean::clean(here.join(path));
+        let mut existing = path.ancestors().chain([Path::new(".")]);
+        let real = existing.find_map(|above| self.files.real_path(above));
+        [written].into_iter().chain(real).dedup().collect()
+    }
+
+    fn exists(self, path: &Path) -> bool {
+        self.files.real_path(path).is_some()
     }
 }

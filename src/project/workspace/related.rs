@@ -44,7 +44,12 @@ impl Workspace<'_> {
         let scopes = project.into_iter().flat_map(|project| project.environments).filter_map(
             |environment| {
                 let files = self.plan_paths(&[environment.folder().to_owned()]).ok()?;
-                Some(Scope { files, is_whole: true, environment: Some(environment) })
+                Some(Scope {
+                    files,
+                    is_whole: true,
+                    environment: Some(environment),
+                    ..Scope::default()
+                })
             },
         );
         let mut scopes = scopes.collect_vec();
@@ -63,7 +68,7 @@ impl Workspace<'_> {
             scopes.retain(has_it);
             return Ok(Some(scopes));
         }
-        let alone = |plan: PathBuf| Scope { files: vec![plan], is_whole: false, environment: None };
+        let alone = |plan: PathBuf| Scope { files: vec![plan], ..Scope::default() };
         let is_cluster = |scope: &Scope| {
             scope.cluster().is_some_and(|path| {
                 [self.real(&path), self.real(&path.join("cluster.yaml"))].contains(&real)

@@ -1,30 +1,24 @@
-//! Which plans a job is about, and the environment and the server that they belong to.
+//! From the paths and the `--env` that a user gives to the plan files of each server.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-use super::{Workspace, WorkspaceError};
+use super::membership::{Key, Membership, Owner};
+use super::{Workspace, WorkspaceError, name_of};
 use crate::change::options::Options;
 use crate::hive::names::normalize;
 use crate::hive::version::Version;
 use crate::plan::Plan;
-use crate::plan::draft::Text;
-use crate::plan::project::{Environment, Instance, Project};
+use crate::plan::project::{Environment, Project};
+use crate::plan::scope::{Scope, SharedFile};
 use crate::plan::timetable::Timetable;
 use crate::text::source::Source;
 
 /// What a bare command works on in a repository with no hiveplan.yaml.
 pub(super) const USUAL_FOLDER: &str = "plans";
-
-/// The plan files for one server.
-#[derive(Clone, Debug, Default)]
-pub struct Scope {
-    pub(crate) files: Vec<PathBuf>,
-    /// No plan of that server is left out.
-    pub(crate) is_whole: bool,
-    pub(crate) environment: Option<Environment>,
-}
 
 /// One plan, and where it is from.
 pub(crate) struct Chosen {
@@ -35,200 +29,217 @@ pub(crate) struct Chosen {
 }
 
 impl Scope {
-    /// The options with what the environment says of its server. Those that are given go first.
-    #[must_use]
-    pub fn complete(&self, options: Options) -> Options {
-        let Some(environment) = &self.environment else { return options };
-        Options {
-            hive: options.hive.or(environment.hive),
-            namespace: options.namespace.or(environment.namespace.clone()),
-            role: options.role.or(environment.role.clone()),
-            schedule: environment.schedule.iter().map(|plan| plan.value.clone()).collect(),
-            timetable: environment.timetable.clone(),
-            policies: environment.policies.clone(),
-            is_whole_environment: self.is_whole,
-            ..options
-        }
-    }
-
     pub(crate) fn timetable(&self) -> Result<(&Environment, &Timetable), WorkspaceError> {
-        let found = self.environment.as_ref().and_then(|own| Some((own, own.timetable.as_ref()?)));
-        found.ok_or(WorkspaceError::NoTimetable)
+        self.environment.as_ref().zip(self.own_timetable()).ok_or(WorkspaceError::NoTimetable)
     }
 
     pub(crate) fn check_pruning(&self, options: &Options) -> Result<(), WorkspaceError> {
         if options.prune && !self.is_whole { Err(WorkspaceError::PruneOfPart) } else { Ok(()) }
     }
+}
 
-    pub(crate) fn cluster(&self) -> Option<PathBuf> {
-        Some(self.environment.as_ref()?.cluster.as_ref()?.value.clone().into())
+/// The environments that `--env a,b` names, the nearest first where several projects have one name.
+fn named_environments(
+    membership: &Membership<'_>,
+    names: &str,
+) -> Result<Vec<Vec<Key>>, WorkspaceError> {
+    if membership.projects().next().is_none() {
+        return Err(WorkspaceError::NoProject);
     }
-
-    /// The JDBC URL. An environment's plans go to no other than its own. `or` ends the message for a missing one.
-    pub(crate) fn url(
-        &self,
-        given: Option<&str>,
-        variable: &dyn Fn(&str) -> Option<String>,
-        or: &'static str,
-    ) -> Result<String, WorkspaceError> {
-        let from = |name: &str| {
-            variable(name).map(|url| url.trim().to_owned()).filter(|url| !url.is_empty())
-        };
-        let given = given.map(|url| url.trim().to_owned());
-        let url = match self
-            .environment
-            .as_ref()
-            .map(|own| (own.name.clone(), own.url_variables().next().cloned()))
-        {
-            None => given.or_else(|| from("HIVEPLAN_URL")).ok_or(WorkspaceError::NoUrl { or })?,
-            Some((environment, None)) => {
-                return Err(WorkspaceError::NoUrlVariable { environment, or });
-            }
-            Some((environment, Some(variable))) => match (from(&variable), given) {
-                (Some(own), given) if given.as_ref().is_none_or(|given| *given == own) => own,
-                (_, Some(given))
-                    if self
-                        .environment
-                        .iter()
-                        .flat_map(Environment::url_variables)
-                        .any(|name| from(name).as_ref() == Some(&given)) =>
-                {
-                    given
-                }
-                (None, None) => return Err(WorkspaceError::UnsetUrl { environment, variable, or }),
-                _ => return Err(WorkspaceError::OtherUrl { environment, variable }),
-            },
-        };
-        if url.starts_with("jdbc:") { Ok(url) } else { Err(WorkspaceError::NotJdbc) }
+    let all = membership.keys();
+    let name_of = |key: &Key| &membership.environment(*key).name;
+    let with_name = |name: &str| {
+        all.iter().filter(|key| name_of(key).eq_ignore_ascii_case(name)).copied().collect_vec()
+    };
+    // A name may have a comma of its own.
+    if !with_name(names).is_empty() {
+        return Ok(vec![with_name(names)]);
     }
-
-    /// The variable and the URL of each instance but the one at `url`.
-    pub(crate) fn peers(
-        &self,
-        url: &str,
-        variable: &dyn Fn(&str) -> Option<String>,
-    ) -> Result<Vec<(String, String)>, WorkspaceError> {
-        let Some(environment) = &self.environment else { return Ok(Vec::new()) };
-        let peers =
-            environment.instances.iter().map(|Instance { url_variable: name, .. }| match variable(
-                name,
-            )
-            .as_deref()
-            .map(str::trim)
-            .unwrap_or_default()
-            {
-                "" => Err(WorkspaceError::UnsetUrl {
-                    environment: environment.name.clone(),
-                    variable: name.clone(),
-                    or: ", for one of its instances",
-                }),
-                own if own.starts_with("jdbc:") => Ok((name.clone(), own.to_owned())),
-                _ => Err(WorkspaceError::NotJdbc),
-            });
-        peers.filter_ok(|(_, own)| own != url).collect()
-    }
-
-    /// Each instance's name, if it has one, and its source of metrics. Those that are given replace the environment's.
-    pub(crate) fn metrics_sources(
-        &self,
-        given: &[String],
-    ) -> Vec<(Option<String>, Option<String>)> {
-        let text = |source: &Option<Text>| source.as_ref().map(|text| text.value.clone());
-        let listed = self.environment.iter().flat_map(|environment| &environment.instances);
-        let listed =
-            listed.map(|each| (Some(each.url_variable.clone()), text(&each.metrics))).collect_vec();
-        match (given, &self.environment) {
-            ([], _) if !listed.is_empty() => listed,
-            ([], environment) => {
-                vec![(None, environment.as_ref().and_then(|own| text(&own.metrics)))]
-            }
-            // An instance that is left out must not pass for an idle one.
-            _ => given
-                .iter()
-                .unique()
-                .map(|source| (None, Some(source.clone())))
-                .pad_using(listed.len(), |_| (Some("another instance".to_owned()), None))
-                .collect(),
+    let mut named = Vec::new();
+    for name in names.split(',').map(str::trim) {
+        let keys = with_name(name);
+        if keys.is_empty() {
+            let known = all.iter().map(name_of).unique().cloned().collect();
+            return Err(WorkspaceError::NoEnvironment { name: name.to_owned(), known });
+        }
+        if !named.contains(&keys) {
+            named.push(keys);
         }
     }
+    Ok(named)
 }
 
-/// All of the projects' environments, or those with a name.
-fn environments<'a>(
-    projects: &'a [Project],
-    name: Option<&str>,
-) -> Result<Vec<&'a Environment>, WorkspaceError> {
-    let all = projects.iter().flat_map(|project| &project.environments);
-    let Some(name) = name else { return Ok(all.collect()) };
-    match projects.iter().filter_map(|project| project.find(name)).collect_vec() {
-        named if !named.is_empty() => Ok(named),
-        _ if projects.is_empty() => Err(WorkspaceError::NoProject),
-        _ => Err(WorkspaceError::NoEnvironment {
-            name: name.to_owned(),
-            known: all.map(|environment| environment.name.clone()).collect(),
-        }),
+/// With no `--env`, a file goes with the folder in which it is named, and with the nearest hiveplan.yaml.
+fn nearest(mut owners: Vec<Owner>) -> Vec<Owner> {
+    if let Some(first) = owners.first().cloned()
+        && first.is_named_inside
+    {
+        owners.retain(|owner| owner.is_named_inside && owner.key.project == first.key.project);
     }
+    owners
 }
 
-impl Workspace<'_> {
+impl<'f> Workspace<'f> {
+    /// The hiveplan.yaml files above the plan files or, where there is none, above the current folder.
+    fn membership(self, files: &[PathBuf]) -> Result<Membership<'f>, WorkspaceError> {
+        let mut membership = Membership::new(self);
+        membership.add_files(files)?;
+        if membership.projects().next().is_none() {
+            membership.add_folder(Path::new("."))?;
+        }
+        Ok(membership)
+    }
+
+    /// The hiveplan.yaml files that bear on the scopes' plans.
+    pub(crate) fn projects_of(self, scopes: &[Scope]) -> Result<Vec<Project>, WorkspaceError> {
+        let files = scopes.iter().flat_map(|scope| scope.files.clone()).collect_vec();
+        Ok(self.membership(&files)?.projects().cloned().collect())
+    }
+
+    /// The environments whose plans `folder` holds. It need not exist.
+    pub(super) fn environments_in(self, folder: &Path) -> Result<Vec<Environment>, WorkspaceError> {
+        let mut membership = Membership::new(self);
+        membership.add_folder(folder)?;
+        let keys = self.both_paths(folder).into_iter().flat_map(|path| membership.holding(&path));
+        Ok(keys.unique().map(|key| membership.environment(key).clone()).collect())
+    }
+
     /// The environment alone, for a job that reads no plans.
     pub(crate) fn scope_without_plans(self, name: Option<&str>) -> Result<Scope, WorkspaceError> {
-        if name.is_none() {
-            return Ok(Scope::default());
+        let Some(name) = name else { return Ok(Scope::default()) };
+        let membership = self.membership(&[])?;
+        let named = named_environments(&membership, name)?;
+        let environments = named.iter().map(|keys| membership.environment(keys[0]));
+        match environments.exactly_one() {
+            Ok(only) => Ok(Scope { environment: Some(only.clone()), ..Scope::default() }),
+            Err(all) => {
+                Err(WorkspaceError::SeveralEnvironments(all.map(|one| one.name.clone()).collect()))
+            }
         }
-        let environment = environments(&self.projects_of(&[])?, name)?.pop().cloned();
-        Ok(Scope { environment, ..Scope::default() })
     }
 
     /// One scope for each environment that has some of the files, and one for the files that none has.
     pub(crate) fn all_scopes(
         self,
         paths: &[PathBuf],
-        name: Option<&str>,
+        names: Option<&str>,
     ) -> Result<Vec<Scope>, WorkspaceError> {
-        let has_folder = paths.iter().any(|path| self.files.is_folder(path));
-        let loose = |files, is_whole| Scope { files, is_whole, environment: None };
-        let named = if paths.is_empty() { Vec::new() } else { self.plan_paths(paths)? };
-        let projects = self.projects_of(&named)?;
-        let environments = environments(&projects, name)?;
-        if paths.is_empty() && projects.is_empty() {
-            if !self.files.is_folder(Path::new(USUAL_FOLDER)) {
-                return Err(WorkspaceError::NothingNamed);
-            }
-            return self.all_scopes(&[USUAL_FOLDER.into()], None);
-        }
-        let scope = |environment: &Environment, chosen: Option<Vec<PathBuf>>| {
-            let all = self.plan_paths(&[environment.folder().to_owned()])?;
-            let is_whole = chosen.as_ref().is_none_or(|chosen| chosen.len() == all.len());
-            Ok(Scope {
-                files: chosen.unwrap_or(all),
-                is_whole,
-                environment: Some(environment.clone()),
-            })
-        };
-        if paths.is_empty() {
-            return environments.into_iter().map(|environment| scope(environment, None)).collect();
-        }
+        if paths.is_empty() { self.whole_scopes(names) } else { self.scopes_at(paths, names) }
+    }
 
-        // A file may be a link to one that environments share, so its folder counts.
-        let (owners, mut owned, mut others) =
-            (self.owners(&environments), vec![Vec::new(); environments.len()], Vec::new());
-        for file in named {
-            let owners = owners(file.parent().unwrap_or(&file));
-            for &index in &owners {
-                owned[index].push(file.clone());
+    fn whole_scopes(self, names: Option<&str>) -> Result<Vec<Scope>, WorkspaceError> {
+        let mut membership = self.membership(&[])?;
+        let keys = match names {
+            Some(names) => {
+                named_environments(&membership, names)?.iter().map(|keys| keys[0]).collect_vec()
             }
-            others.extend(owners.is_empty().then_some(file));
+            None if membership.projects().next().is_some() => {
+                membership.keys().into_iter().filter(|key| key.project == 0).collect()
+            }
+            None if self.files.is_folder(Path::new(USUAL_FOLDER)) => {
+                return self.scopes_at(&[USUAL_FOLDER.into()], None);
+            }
+            None => return Err(WorkspaceError::NothingNamed),
+        };
+        let mut chosen = Vec::new();
+        for key in keys {
+            let files = self.plan_paths(&[membership.environment(key).folder().to_owned()])?;
+            membership.add_files(&files)?;
+            chosen.push((key, files));
         }
-        if let Some((file, name)) = others.first().zip(name) {
-            return Err(WorkspaceError::NotInEnvironment {
-                file: file.clone(),
-                environment: name.to_owned(),
+        let scope = |(key, files)| self.scope_of(&membership, key, files, names);
+        chosen.into_iter().map(scope).collect()
+    }
+
+    fn scopes_at(
+        self,
+        paths: &[PathBuf],
+        names: Option<&str>,
+    ) -> Result<Vec<Scope>, WorkspaceError> {
+        let named = self.plans_by_any_path(paths)?;
+        let mut membership = self.membership(&named)?;
+        let wanted = names.map(|names| named_environments(&membership, names)).transpose()?;
+        let mut owned: BTreeMap<Key, Vec<PathBuf>> = BTreeMap::new();
+        let mut loose = Vec::new();
+        for file in named {
+            let all = membership.owners(&file);
+            let owners = match &wanted {
+                Some(wanted) => {
+                    let first_of = |keys: &Vec<Key>| all.iter().find(|one| keys.contains(&one.key));
+                    wanted.iter().filter_map(first_of).cloned().collect()
+                }
+                None => nearest(all),
+            };
+            if owners.is_empty() {
+                loose.push(file);
+            }
+            for owner in owners {
+                owned.entry(owner.key).or_default().push(owner.path);
+            }
+        }
+        if let (Some(file), Some(names)) = (loose.first(), names) {
+            let (file, environment) = (file.clone(), names.to_owned());
+            return Err(WorkspaceError::NotInEnvironment { file, environment });
+        }
+        // An environment may reach a file by a path below another hiveplan.yaml.
+        for files in owned.values() {
+            membership.add_files(files)?;
+        }
+        let mut scopes = Vec::new();
+        for (key, files) in owned {
+            scopes.push(self.scope_of(&membership, key, self.each_once(files), names)?);
+        }
+        if !loose.is_empty() {
+            let files = self.each_once(loose);
+            scopes.push(Scope {
+                is_whole: paths.iter().any(|path| self.files.is_folder(path)),
+                example: self.example_among(&files),
+                files,
+                ..Scope::default()
             });
         }
-        let owned = environments.into_iter().zip(owned).filter(|(_, files)| !files.is_empty());
-        let scopes = owned.map(|(environment, files)| scope(environment, Some(files)));
-        scopes.chain((!others.is_empty()).then(|| Ok(loose(others, has_folder)))).collect()
+        Ok(scopes)
+    }
+
+    /// `names` is the `--env` that was given.
+    fn scope_of(
+        self,
+        membership: &Membership<'_>,
+        key: Key,
+        files: Vec<PathBuf>,
+        names: Option<&str>,
+    ) -> Result<Scope, WorkspaceError> {
+        let environment = membership.environment(key);
+        let all = self.plan_paths(&[environment.folder().to_owned()])?;
+        let chosen: std::collections::BTreeSet<_> =
+            files.iter().map(|file| self.real(file)).collect();
+        let (mut further_policies, mut shared) = (BTreeMap::new(), None);
+        for file in &files {
+            let further = membership.further_policies(file, key);
+            if !further.is_empty() {
+                further_policies.insert(name_of(file), further);
+            }
+            if names.is_none() && shared.is_none() {
+                let owners = membership.owners(file);
+                if owners.len() > 1 {
+                    let name = |owner: &Owner| membership.environment(owner.key).name.clone();
+                    let environments = owners.iter().map(name).collect();
+                    shared = Some(SharedFile { file: file.clone(), environments });
+                }
+            }
+        }
+        Ok(Scope {
+            is_whole: all.iter().all(|plan| chosen.contains(&self.real(plan))),
+            environment: Some(environment.clone()),
+            further_policies: Arc::new(further_policies),
+            shared,
+            example: self.example_among(&files),
+            files,
+        })
+    }
+
+    fn example_among(self, files: &[PathBuf]) -> Option<PathBuf> {
+        files.iter().find(|path| self.is_untouched_example(path)).cloned()
     }
 
     /// For a job that is about one server.
@@ -237,15 +248,17 @@ impl Workspace<'_> {
         paths: &[PathBuf],
         name: Option<&str>,
     ) -> Result<Scope, WorkspaceError> {
-        self.all_scopes(paths, name)?.into_iter().exactly_one().map_err(|scopes| {
-            let (names, loose): (Vec<_>, Vec<_>) = scopes
-                .map(|scope| scope.environment.map(|own| own.name).ok_or(scope.files))
-                .partition_result();
-            match loose.into_iter().flatten().next() {
-                Some(file) => WorkspaceError::PartlyInEnvironments { file, names },
-                None => WorkspaceError::SeveralEnvironments(names),
+        let scopes = match self.all_scopes(paths, name)?.into_iter().exactly_one() {
+            Ok(only) => return Ok(only),
+            Err(several) => several.collect_vec(),
+        };
+        let names = scopes.iter().filter_map(Scope::environment).map(str::to_owned).collect();
+        match scopes.iter().find(|scope| scope.environment.is_none()) {
+            Some(loose) => {
+                Err(WorkspaceError::PartlyInEnvironments { file: loose.files[0].clone(), names })
             }
-        })
+            None => Err(WorkspaceError::SeveralEnvironments(names)),
+        }
     }
 
     /// The plan in a file or, in an environment, the plan with a name.
@@ -256,13 +269,16 @@ impl Workspace<'_> {
         hive: Option<Version>,
     ) -> Result<Chosen, WorkspaceError> {
         let is_file = self.files.real_path(plan).is_some() && !self.files.is_folder(plan);
-        let name = plan.to_str().filter(|_| environment.is_some() && !is_file).map(normalize);
-        let paths = if name.is_some() { Vec::new() } else { vec![plan.to_owned()] };
-        // A file that environments share is the same plan in each.
-        let scope = self.all_scopes(&paths, environment)?.into_iter().next().unwrap_or_default();
-        let (options, sources) =
-            (scope.complete(Options { hive, ..Options::default() }), self.read_all(&scope.files)?);
-        let plans = self.load(&sources, options.target(None)).valid()?;
+        let (scope, name) = if environment.is_some() && !is_file {
+            (self.one_scope(&[], environment)?, Some(normalize(&plan.to_string_lossy())))
+        } else {
+            // A file that environments share is the same plan in each.
+            let scopes = self.all_scopes(&[plan.to_owned()], environment)?;
+            (scopes.into_iter().next().unwrap_or_default(), None)
+        };
+        let options = scope.complete(Options { hive, ..Options::default() });
+        let sources = self.read_all(&scope.files)?;
+        let plans = self.load_in(&scope, &sources, options.target(None)).valid()?;
         let names = plans.iter().map(|plan| plan.name.value.clone()).collect();
         let found = plans
             .into_iter()

@@ -2,17 +2,17 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use itertools::Itertools as _;
 
 use super::{plan, random_pair};
-use crate::change::apply::{
-    Gate, Link, Patience, Peer, ServerError, Servers, Watch, execute, prepare,
-};
+use crate::change::apply::{DrainTimes, Gate, execute};
 use crate::change::hazard::Effect;
-use crate::change::migrate::Script;
+use crate::change::migrate::{Intent, Script};
 use crate::change::options::Options;
+use crate::connect::clock::{Clock, Interrupted};
 use crate::hive::dump::Dump;
 use crate::hive::metastore::{Metastore, ServerTraits};
 use crate::hive::metrics::{Metrics, PoolLoad, Scrape};
@@ -21,6 +21,7 @@ use crate::hive::stored::{Plans, StoredPlan, active_plan};
 use crate::hive::version::Target;
 use crate::plan::Plan;
 use crate::plan::yaml::write_plan;
+use crate::{Instances, Server, ServerError};
 
 #[derive(Default)]
 struct Manager {
@@ -75,17 +76,12 @@ impl Instance<'_> {
     }
 }
 
-impl Link for Instance<'_> {
-    fn plans(&mut self) -> Result<Plans, ServerError> {
-        Ok(self.act()?.metastore.plans().clone())
+impl Server for Instance<'_> {
+    fn dump(&mut self, _: Option<&str>) -> Result<Dump, ServerError> {
+        Ok(Dump::of_plan_files(self.act()?.metastore.plans().clone(), ""))
     }
 
-    fn run(
-        &mut self,
-        _: &[String],
-        statements: &[String],
-        done: &mut dyn FnMut(),
-    ) -> Result<(), ServerError> {
+    fn run(&mut self, statements: &[String], done: &mut dyn FnMut()) -> Result<(), ServerError> {
         for sql in statements {
             let world = &mut *self.act()?;
             world.metastore.apply(&crate::hive::hiveql::parse(sql, Target::Both).unwrap()).unwrap();
@@ -101,52 +97,53 @@ impl Link for Instance<'_> {
     }
 }
 
-impl Watch for Instance<'_> {
-    fn read(&mut self) -> Vec<Scrape> {
-        let scrape = |manager: &Manager| {
-            let load =
-                |running: i32| PoolLoad { running: Some(running.into()), ..PoolLoad::default() };
-            let pools = manager
-                .running
-                .iter()
-                .map(|(path, running)| (path.clone(), load(*running)))
-                .collect();
-            Scrape { instance: String::new(), metrics: Ok(Metrics { pools, age: Duration::ZERO }) }
-        };
-        self.0.borrow().managers.iter().map(scrape).collect()
+fn scrape(manager: &Manager) -> Scrape {
+    let load = |path: &String, running: i32| PoolLoad {
+        running: Some(running.into()),
+        parallelism: Some(manager.plan.pools[path].parallelism.into()),
+        ..PoolLoad::default()
+    };
+    let pools = manager.running.iter().map(|(path, running)| (path.clone(), load(path, *running)));
+    let metrics = Metrics { pools: pools.collect(), age: Duration::ZERO };
+    Scrape { instance: String::new(), metrics: Ok(metrics) }
+}
+
+impl Clock for Instance<'_> {
+    fn now(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + self.elapsed()
     }
 
-    fn now(&self) -> Duration {
+    fn elapsed(&self) -> Duration {
         self.0.borrow().clock
     }
 
     /// The second instance drains at half the speed.
-    fn sleep(&mut self, time: Duration) -> bool {
-        let Ok(mut world) = self.act() else { return false };
+    fn sleep(&self, time: Duration) -> Result<(), Interrupted> {
+        let mut world = self.act().map_err(|_| Interrupted)?;
         world.clock += time;
         let ticking = if world.clock.as_secs().is_multiple_of(2) { 2 } else { 1 };
         world.managers[..ticking].iter_mut().for_each(Manager::tick);
-        true
+        Ok(())
     }
 }
 
 fn apply(world: &RefCell<World>, base: &Dump, plans: &[Plan], actions: usize) -> bool {
     world.borrow_mut().actions_left = actions;
     let dump = Dump::of_plan_files(world.borrow().metastore.plans().clone(), "");
-    let script =
-        prepare(plans, &dump, &Options { drain: true, keep_old: Some(1), ..Options::default() })
-            .unwrap();
+    let options = Options { drain: true, keep_old: Some(1), ..Options::default() };
+    let intent = Intent::Apply { run_id: fastrand::u32(..) };
+    let script = Script::of(plans, Some(&dump), &options, &Arc::default(), &intent).unwrap();
     let kills = script
         .hazards()
         .filter(|hazard| !hazard.if_active && hazard.kind() == crate::HazardKind::KillsQueries);
     assert!(kills.into_iter().all(|hazard| matches!(hazard.effect, Effect::LimitTightened { .. })));
     let allow = ["kills-queries", "drops-plan"].map(|kind| kind.parse().unwrap());
-    Gate { allow: &allow, base: Some(base), example: None }.check(&script, plans).unwrap();
+    Gate { allow: &allow, base: Some(base) }.check(&script, plans).unwrap();
     assert!(!matches!(script.rollback(), Err(crate::change::migrate::Irreversible::Bug(_))));
-    let (link, watch) = (&mut Instance(world, 0), &mut Instance(world, 0));
-    let peers = vec![Peer { name: "second".to_owned(), link: Box::new(Instance(world, 1)) }];
-    let mut servers = Servers { link, peers, watch, patience: Patience::default() };
-    script.steps().is_empty() || execute(&mut servers, &script, &mut |_| {}).is_ok()
+    let mut instances = Instances::new(Instance(world, 0)).with("second", Instance(world, 1));
+    instances.metrics = Some(Box::new(|| world.borrow().managers.iter().map(scrape).collect()));
+    let (times, clock) = (DrainTimes::default(), &Instance(world, 0));
+    script.steps().is_empty() || execute(&mut instances, &script, times, clock, &mut |_| {}).is_ok()
 }
 
 #[test]
@@ -203,7 +200,7 @@ fn cut_off_anywhere_it_kills_nothing_and_a_second_run_finishes_on_every_instance
                 "seed {seed}, cut after {actions}"
             );
             assert!(
-                !Script::of(
+                !Script::new(
                     &plans,
                     Some(&Dump::of_plan_files(end.clone(), "")),
                     &Options::default()

@@ -1,53 +1,27 @@
 //! All that `apply` decides before its first statement.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use itertools::Itertools as _;
 
 use super::drift::{Drift, drift};
-use super::dryness::Patience;
-use super::wait::Watch;
+use super::reading::DrainTimes;
 use crate::change::hazard::{Hazard, HazardKind, Pattern, drain_advice};
-use crate::change::migrate::{
-    BreaksManager, Goal, Migration, Script, ScriptError, Stage, breaks_manager,
-};
-use crate::change::options::Options;
+use crate::change::migrate::{BreaksManager, Goal, Migration, Script, Stage, breaks_manager};
+use crate::connect::instances::Instances;
 use crate::hive::dump::Dump;
 use crate::hive::metrics::{NoMetrics, Scrape};
-use crate::hive::names::{QUEUE_SETTING, is_copy};
+use crate::hive::names::is_copy;
 use crate::hive::stored::{StoredPlan, active_plan};
 use crate::plan::Plan;
 use crate::text::diagnostic::Finding;
 use crate::text::shell_word;
 
-/// The script for `execute`. Its working copies get random names, so that two runs never share one.
-pub(crate) fn prepare(
-    plans: &[Plan],
-    dump: &Dump,
-    options: &Options,
-) -> Result<Script, ScriptError> {
-    let options = Options { supervised: Some(fastrand::u32(..)), guard: false, ..options.clone() };
-    let mut script = Script::of(plans, Some(dump), &options)?;
-    if dump
-        .settings
-        .get(QUEUE_SETTING)
-        .is_some_and(|queue| queue.as_deref().is_none_or(str::is_empty))
-    {
-        script.warnings.push(format!(
-            "workload management is off on this server, as {QUEUE_SETTING} is not set: pools and mappings have no effect"
-        ));
-    }
-    Ok(script)
-}
-
 /// What the user has approved.
-#[derive(Default)]
 pub(crate) struct Gate<'a> {
     pub allow: &'a [Pattern],
     /// The reviewed dump, or the plans last applied.
     pub base: Option<&'a Dump>,
-    /// The example plan of `init`, if it is among the files.
-    pub example: Option<&'a Path>,
 }
 
 /// Why `apply` does not start.
@@ -99,40 +73,51 @@ fn check_lag(first: &Migration, reading: &Scrape, allow: &[Pattern]) -> Result<(
     let slots = |plan: Option<&StoredPlan>, path: &str| {
         plan.and_then(|plan| plan.pools.get(path)).map_or(0, |pool| i64::from(pool.parallelism))
     };
-    let mut loads = reading.metrics.iter().flat_map(|metrics| &metrics.pools);
-    let doomed = loads.find(|(path, load)| {
+    let Ok(metrics) = &reading.metrics else { return Ok(()) };
+    for (path, load) in &metrics.pools {
         let planned = slots(first.active_before(), path);
-        (planned == 0 || load.parallelism.is_some_and(|own| own != planned))
-            && load.running.is_some_and(|running| running > slots(first.active_after(), path))
-            && !allow.iter().any(|pattern| pattern.matches(HazardKind::KillsQueries, path))
-    });
-    doomed.map_or(Ok(()), |(pool, _)| {
-        Err(Blocked::Lagging { instance: reading.instance.clone(), pool: pool.clone() })
-    })
+        let is_of_older_plan = planned == 0 || load.parallelism.is_some_and(|own| own != planned);
+        let room = slots(first.active_after(), path);
+        let is_over_room = load.running.is_some_and(|running| running > room);
+        let is_allowed =
+            allow.iter().any(|allowed| allowed.matches(HazardKind::KillsQueries, path));
+        if is_of_older_plan && is_over_room && !is_allowed {
+            return Err(Blocked::Lagging {
+                instance: reading.instance.clone(),
+                pool: path.clone(),
+            });
+        }
+    }
+    Ok(())
 }
 
-/// Whether a drain can keep its promise: no instance is ahead of its stages, and each wait can come to an end.
-pub(crate) fn can_wait(
+/// Whether a drain can keep its promise: no instance is behind its stages, and each wait can come to an end.
+pub(crate) fn check_can_drain(
     script: &Script,
-    watch: &mut dyn Watch,
-    patience: Patience,
+    instances: &mut Instances<'_>,
+    times: DrainTimes,
     allow: &[Pattern],
 ) -> Result<(), Blocked> {
     let Some(first) = script.stages.first() else { return Ok(()) };
-    let readings = watch.read();
-    readings.iter().try_for_each(|reading| check_lag(&first.migration, reading, allow))?;
+    let readings = instances.read_metrics();
+    for reading in &readings {
+        check_lag(&first.migration, reading, allow)?;
+    }
     let waits = script.stages.iter().flat_map(Stage::waits).collect_vec();
-    if waits.is_empty() || patience.longest_query.is_some() {
+    if waits.is_empty() || times.wait.is_some() {
         return Ok(());
     }
     for Scrape { instance, metrics } in &readings {
-        if let Some(cause) = metrics.as_ref().err().filter(|cause| **cause != NoMetrics::NotGiven) {
+        if let Err(cause) = metrics
+            && *cause != NoMetrics::NotGiven
+        {
             return Err(Blocked::Unwatchable { instance: instance.clone(), cause: cause.clone() });
         }
     }
-    let endless = waits
-        .into_iter()
-        .filter(|wait| !readings.iter().all(Scrape::is_given) && wait.kill_limit.is_none());
+    if readings.iter().all(Scrape::is_given) {
+        return Ok(());
+    }
+    let endless = waits.iter().filter(|wait| wait.kill_limit.is_none());
     let endless = endless.map(|wait| wait.pool.clone()).collect_vec();
     if endless.is_empty() { Ok(()) } else { Err(Blocked::EndlessWait(endless)) }
 }
@@ -152,8 +137,8 @@ impl Gate<'_> {
         }
         let has_own_plans = !migration.before.contains_key("main")
             && migration.before.keys().any(|name| !is_copy(name));
-        if let Some(path) = self.example.filter(|_| has_own_plans) {
-            return Err(Blocked::Example(path.to_owned()));
+        if has_own_plans && let Some(path) = &script.scope.example {
+            return Err(Blocked::Example(path.clone()));
         }
         if let Some(base) = self.base {
             let namespace = script.options.namespace.as_deref();

@@ -44,7 +44,9 @@ pub(super) fn fetch(url: &str, arguments: &[String]) -> Result<String, NoMetrics
     command.args(if is_secret { ["--config", "-"] } else { ["--url", url] });
     let streams = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = streams.spawn().map_err(failed)?;
-    if let Some(mut input) = child.stdin.take().filter(|_| is_secret) {
+    if let Some(mut input) = child.stdin.take()
+        && is_secret
+    {
         let quoted = url.replace('\\', "\\\\").replace('"', "\\\"").replace(['\r', '\n'], "");
         writeln!(input, "url = \"{quoted}\"").map_err(failed)?;
     }

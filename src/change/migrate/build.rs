@@ -1,0 +1,222 @@
+//! From valid plans and a dump to a script. No script is made of a plan that fails its tests or a policy.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use itertools::Itertools as _;
+
+use super::due::{DRAIN_GRACE, Moment, activate, wrong_active};
+use super::script::Script;
+use super::stages::{Stage, stages};
+use super::{Bug, Goal, Intent, Migration, Strategy, migrate};
+use crate::change::options::{Mismatch, Options};
+use crate::hive::database::Database;
+use crate::hive::dump::Dump;
+use crate::hive::names::{ANY_POOL_SETTING, QUEUE_SETTING, is_copy};
+use crate::hive::stored::active_plan;
+use crate::hive::version::Target;
+use crate::plan::policy::breaches;
+use crate::plan::scope::Scope;
+use crate::plan::{Plan, failed_tests};
+use crate::text::diagnostic::{self, Finding};
+
+#[derive(Debug)]
+pub(crate) enum ScriptError {
+    Findings(Vec<Finding>),
+    Mismatch(Mismatch),
+    Bug(Bug),
+}
+
+/// The plans' failed tests, and the policies that they break.
+pub(crate) fn check_tests_and_policies(plans: &[Plan]) -> Result<(), Vec<Finding>> {
+    let mut failures = Vec::new();
+    for plan in plans {
+        if !plan.tests.is_empty() {
+            failures.extend(failed_tests(plan, &plan.lower()));
+        }
+        failures.extend(breaches(plan, &plan.policies()));
+    }
+    diagnostic::sort(&mut failures);
+    if failures.is_empty() { Ok(()) } else { Err(failures) }
+}
+
+impl Script {
+    /// With no dump, the script is for a server that has none of the plans.
+    pub(crate) fn of(
+        plans: &[Plan],
+        dump: Option<&Dump>,
+        options: &Options,
+        scope: &Arc<Scope>,
+        intent: &Intent,
+    ) -> Result<Self, ScriptError> {
+        options.check(dump).map_err(ScriptError::Mismatch)?;
+        check_tests_and_policies(plans).map_err(ScriptError::Findings)?;
+        let strategy = strategy(plans, dump, options, intent);
+        let namespace = options.namespace.as_deref();
+        let live = dump.map(|dump| dump.plans(namespace)).unwrap_or_default();
+        let mut goals: Vec<Goal<'_>> = plans.iter().map(Goal::declared).collect();
+
+        let moment = match (scope.own_timetable(), options.moment()) {
+            (Some(timetable), Some(at)) => Some(Moment { timetable, at }),
+            _ => None,
+        };
+        // Plan files, and SHOW of a single plan, do not tell which plan is active.
+        let tells_active = dump.is_some_and(|dump| !dump.is_from_plans && !dump.gaps.is_unlisted);
+        let is_activation = matches!(intent, Intent::Activate { .. });
+        let mut timing = None;
+        if let Intent::Activate { plan, .. } = intent {
+            activate(&mut goals, plan);
+        } else if tells_active && let Some(moment) = moment {
+            timing = moment.choose_active(&mut goals, active_plan(&live), intent);
+        }
+
+        let mut compared: BTreeSet<&str> = goals.iter().map(|goal| goal.name.as_str()).collect();
+        let new_goals = goals.iter().filter(|goal| !live.contains_key(&goal.name));
+        compared.extend(new_goals.filter_map(|goal| goal.renamed_from));
+        if let Some(dump) = dump {
+            dump.tells_about(namespace, compared.iter().copied())
+                .map_err(|finding| ScriptError::Findings(vec![finding]))?;
+        }
+        let mut migration = migrate(live, &goals, &strategy).map_err(ScriptError::Bug)?;
+
+        let mut is_scheduled_drain = false;
+        if let Some(moment) = moment
+            && tells_active
+            && *intent == Intent::Print
+            && moment.only_finishes_drain(&migration)
+        {
+            is_scheduled_drain = true;
+            timing = Some(format!(
+                "the switch to `{}` is draining; that is no difference until it has been due for {} minutes, though it is not known whether a run is still at work on it",
+                moment.due(),
+                DRAIN_GRACE.as_mins()
+            ));
+        }
+
+        let mut all_stages = Vec::new();
+        if options.drain {
+            all_stages = stages(&migration, &goals, &strategy).map_err(ScriptError::Bug)?;
+        }
+        if let Some(last) = all_stages.last() {
+            migration.steps = all_stages.iter().flat_map(Stage::steps).cloned().collect();
+            migration.after.clone_from(&last.migration.after);
+        }
+        if is_activation {
+            // It leaves every other plan alone, which is not worth a word.
+            migration.notes.clear();
+        }
+        migration.notes.extend(drain_notes(&migration, &all_stages));
+
+        let mut warnings = Vec::new();
+        if let Some(dump) = dump {
+            warnings = of_dump(dump, options, &migration);
+            warnings.extend(timing);
+            warnings.extend(breaks_manager(dump, &migration).map(|cause| cause.to_string()));
+            warnings.extend(of_settings(dump, &all_stages, intent));
+        }
+        let wrong_active = if tells_active && !is_activation {
+            wrong_active(active_plan(&migration.after), &goals, scope, moment)
+        } else {
+            None
+        };
+        Ok(Self {
+            warnings,
+            stages: all_stages,
+            declared: goals.iter().map(|goal| goal.name.clone()).collect(),
+            unknown: dump.map(|dump| dump.blind_spots(namespace, &compared)).unwrap_or_default(),
+            wrong_active,
+            is_scheduled_drain,
+            shortage: None,
+            migration,
+            strategy,
+            options: options.clone(),
+            scope: Arc::clone(scope),
+            dump: dump.cloned(),
+        })
+    }
+}
+
+fn strategy(plans: &[Plan], dump: Option<&Dump>, options: &Options, intent: &Intent) -> Strategy {
+    // A script has to run only where all its plans can.
+    let declared =
+        || Target::from(plans.iter().filter_map(|plan| plan.hive).all_equal_value().ok());
+    Strategy {
+        server: options.server(dump, options.target(dump).unwrap_or_else(declared)),
+        tries_names: dump.is_none_or(|dump| dump.database != Database::DerbyOrPostgres),
+        prune: options.prune,
+        keep_old: options.keep_old,
+        reload: options.reload,
+        supervised: intent.run_id(),
+    }
+}
+
+/// On 3.1.3 and 4.0.1, `WorkloadManager` takes a plan's list of pools without asking whether it has one.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "plan `{0}` has no pools, and would crash this server's workload manager as it becomes active; give it one pool with no mapping"
+)]
+pub(crate) struct BreaksManager(String);
+
+pub(crate) fn breaks_manager(dump: &Dump, migration: &Migration) -> Option<BreaksManager> {
+    let has_manager =
+        dump.settings.get(QUEUE_SETTING)?.as_deref().is_some_and(|queue| !queue.is_empty());
+    let (name, plan) = active_plan(&migration.after).zip(migration.active_after())?;
+    let goes_live = migration.changed_plans().contains(&name);
+    (has_manager && goes_live && plan.pools.is_empty()).then(|| BreaksManager(name.to_owned()))
+}
+
+fn drain_notes(migration: &Migration, stages: &[Stage]) -> Vec<String> {
+    let mut notes = Vec::new();
+    if migration.is_in_drain() {
+        notes.push("the active plan is a stage of a drain that has not finished; `hiveplan apply --drain` carries on from it".to_owned());
+    }
+    if stages.len() > 1 {
+        notes.push("while pools drain, the others have smaller shares, and a client that asks for a draining pool with wmPool runs unmanaged".to_owned());
+    }
+    notes
+}
+
+fn of_settings(dump: &Dump, stages: &[Stage], intent: &Intent) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let any_pool = dump.settings.get(ANY_POOL_SETTING).and_then(Option::as_deref);
+    if stages.len() > 1 && any_pool.is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+        warnings.push(format!(
+            "{ANY_POOL_SETTING} is on, so a client that names a draining pool with wmPool still gets in, and its query may be killed"
+        ));
+    }
+    if *intent != Intent::Print
+        && let Some(queue) = dump.settings.get(QUEUE_SETTING)
+        && queue.as_deref().is_none_or(str::is_empty)
+    {
+        warnings.push(format!(
+            "workload management is off on this server, as {QUEUE_SETTING} is not set: pools and mappings have no effect"
+        ));
+    }
+    warnings
+}
+
+fn of_dump(dump: &Dump, options: &Options, migration: &Migration) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some(stated) = options.hive.filter(|&stated| !dump.target.includes(stated)) {
+        warnings
+            .push(format!("the dump is not from {stated}, so the plans must suit both versions"));
+    }
+    let in_use =
+        dump.namespaces.iter().filter(|(_, plans)| plans.keys().any(|name| !is_copy(name)));
+    let others = in_use
+        .filter_map(|(name, _)| name.as_deref())
+        .filter(|name| *name != dump.home_namespace())
+        .join(", ");
+    if options.namespace.is_none() && !others.is_empty() {
+        let home = dump.home_namespace();
+        warnings.push(format!("this is for the namespace {home}, and the server also has plans in {others}; choose with --namespace"));
+    }
+    let outgoing =
+        active_plan(&migration.before).filter(|&name| active_plan(&migration.after) != Some(name));
+    if let Some(name) =
+        outgoing.filter(|name| dump.unseen_plans(options.namespace.as_deref()).contains(*name))
+    {
+        warnings.push(format!("the dump does not show the active plan `{name}`, so the hazards of leaving it are not known"));
+    }
+    warnings
+}

@@ -1,0 +1,43 @@
+//! Time, as a run sees it. Tests bring a clock of their own.
+
+use std::time::{Duration, Instant, SystemTime};
+
+/// The user has pressed Ctrl-C.
+pub(crate) struct Interrupted;
+
+pub(crate) trait Clock {
+    /// For the timetable.
+    fn now(&self) -> SystemTime;
+
+    /// The time since any fixed moment. Unlike `now`, it never jumps.
+    fn elapsed(&self) -> Duration;
+
+    fn sleep(&self, time: Duration) -> Result<(), Interrupted>;
+}
+
+pub(crate) struct SystemClock(Instant);
+
+impl SystemClock {
+    pub(crate) fn start() -> Self {
+        Self(Instant::now())
+    }
+}
+
+impl Clock for SystemClock {
+    fn now(&self) -> SystemTime {
+        SystemTime::now()
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.0.elapsed()
+    }
+
+    fn sleep(&self, time: Duration) -> Result<(), Interrupted> {
+        std::thread::sleep(time);
+        #[cfg(feature = "cli")]
+        if super::beeline::interrupt::is_pending() {
+            return Err(Interrupted);
+        }
+        Ok(())
+    }
+}

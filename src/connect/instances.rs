@@ -1,0 +1,98 @@
+//! The HiveServer2 instances of one cluster, and their metrics.
+
+use super::server::{Depth, Server, ServerError};
+use crate::hive::dump::Dump;
+use crate::hive::metrics::{Metrics, NoMetrics, Scrape};
+use crate::hive::stored::Plans;
+
+/// What messages call a server that has no name of its own.
+pub(crate) const UNNAMED: &str = "HiveServer2";
+
+/// Reads the metrics of every instance, always in the same order.
+pub(crate) type ReadMetrics<'a> = Box<dyn FnMut() -> Vec<Scrape> + 'a>;
+
+/// The HiveServer2 instances of one cluster. The first runs a change, and each of the others then loads it.
+pub struct Instances<'a> {
+    pub(crate) first: Instance<'a>,
+    pub(crate) others: Vec<Instance<'a>>,
+    /// With none, each server is asked for its own.
+    pub(crate) metrics: Option<ReadMetrics<'a>>,
+}
+
+pub(crate) struct Instance<'a> {
+    pub name: String,
+    pub server: Box<dyn Server + 'a>,
+}
+
+/// Where the metrics of one instance are.
+pub(crate) struct MetricsSource {
+    pub name: Option<String>,
+    /// A URL or a file.
+    pub location: Option<String>,
+}
+
+impl<'a> Instances<'a> {
+    /// A cluster with this one instance. A drain takes its counts from [`Server::metrics`].
+    #[must_use]
+    pub fn new(server: impl Server + 'a) -> Self {
+        let first = Instance { name: UNNAMED.to_owned(), server: Box::new(server) };
+        Self { first, others: Vec::new(), metrics: None }
+    }
+
+    /// Adds an instance that serves at the same time. Messages call it `name`.
+    #[must_use]
+    pub fn with(mut self, name: &str, server: impl Server + 'a) -> Self {
+        self.others.push(Instance { name: name.to_owned(), server: Box::new(server) });
+        self
+    }
+
+    pub(crate) fn all(&mut self) -> impl Iterator<Item = &mut Instance<'a>> {
+        [&mut self.first].into_iter().chain(&mut self.others)
+    }
+
+    pub(crate) fn read_metrics(&mut self) -> Vec<Scrape> {
+        match &mut self.metrics {
+            Some(read) => read(),
+            None => self.all().map(Instance::scrape).collect(),
+        }
+    }
+}
+
+impl Instance<'_> {
+    /// All that a change needs to know.
+    pub(crate) fn dump(&mut self, namespace: Option<&str>) -> Result<Dump, ServerError> {
+        self.server.dump_to_depth(namespace, Depth::MayCopy)
+    }
+
+    pub(crate) fn plans(&mut self, namespace: Option<&str>) -> Result<Plans, ServerError> {
+        Ok(self.dump(namespace)?.plans(namespace))
+    }
+
+    /// Runs `preamble` and then `statements` in one session, and calls `done` after each of `statements`.
+    pub(crate) fn run(
+        &mut self,
+        preamble: &[String],
+        statements: &[String],
+        done: &mut dyn FnMut(),
+    ) -> Result<(), ServerError> {
+        if statements.is_empty() {
+            return Ok(());
+        }
+        let mut count = 0;
+        self.server.run(&[preamble, statements].concat(), &mut || {
+            count += 1;
+            if count > preamble.len() {
+                done();
+            }
+        })
+    }
+
+    fn scrape(&mut self) -> Scrape {
+        let metrics = match self.server.metrics() {
+            Some(Ok(json)) => Metrics::parse(&json),
+            Some(Err(error)) => Err(NoMetrics::Unreachable(error.to_string())),
+            None => Err(NoMetrics::NotGiven),
+        };
+        Scrape { instance: self.name.clone(), metrics }
+    }
+}

@@ -1,0 +1,237 @@
+//! The one way to change a cluster. `apply` and `activate` differ only in the state that they want:
+//!
+//! check the files → lock → read the server → wanted state → script → base and hazards → save the run →
+//! stages, on every instance → confirm
+
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use super::error::{Error, ErrorCause};
+use super::lock::{Lock, NotLocked};
+use super::message::{Message, Tell, tell_remarks};
+use super::saved_run::SavedRun;
+use super::variable;
+use crate::change::apply::{
+    Activation, Blocked, DrainTimes, Gate, activation, check_can_drain, execute, plan_to_activate,
+};
+use crate::change::hazard::Pattern;
+use crate::change::migrate::{Intent, Script, check_tests_and_policies};
+use crate::change::options::Options;
+use crate::connect::clock::Clock;
+use crate::connect::instances::Instances;
+use crate::connect::url::JdbcUrl;
+use crate::hive::dump::Dump;
+use crate::hive::stored::active_plan;
+use crate::plan::Plan;
+use crate::project::workspace::Deployment;
+use crate::report;
+use crate::text::count;
+
+/// What a person has approved, for [`apply`](crate::apply).
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Approvals {
+    /// The hazards to go ahead despite, as `--allow` names them.
+    pub allow: Vec<Pattern>,
+    /// The reviewed state. A live plan must match this or the wanted one.
+    pub base: Option<Dump>,
+    /// When to give up a wait of a drain, as `--drain-timeout`.
+    pub drain_timeout: Option<Duration>,
+    /// No query runs longer than this, as `--drain-wait`.
+    pub drain_wait: Option<Duration>,
+    /// The folder for the lock and the saved run, as `--save-to`. With none, there is neither.
+    pub save_to: Option<PathBuf>,
+}
+
+/// The state that a run wants.
+#[derive(Clone, Copy)]
+pub(super) enum Wanted<'a> {
+    /// All plans as their files have them.
+    Files,
+    /// This plan active, and nothing else changed.
+    Active(&'a str),
+}
+
+/// What one run has come to.
+pub(super) struct Outcome {
+    pub script: Script,
+    pub has_run: bool,
+}
+
+/// A cluster, and all that is known before it is asked.
+pub(crate) struct Change<'a, 's> {
+    pub deployment: &'a Deployment,
+    pub instances: &'a mut Instances<'s>,
+    pub approvals: &'a Approvals,
+    pub clock: &'a dyn Clock,
+    pub tell: Tell<'a>,
+}
+
+impl Change<'_, '_> {
+    /// The time for which the timetable is asked.
+    pub(super) fn moment(&self) -> SystemTime {
+        self.deployment.options().at.unwrap_or_else(|| self.clock.now())
+    }
+
+    pub(super) fn run(&mut self, wanted: Wanted<'_>, at: SystemTime) -> Result<Outcome, Error> {
+        self.check_before_connecting(wanted)?;
+        let lock = self.lock();
+        if let Err(NotLocked::Busy) = lock {
+            return Err(NotLocked::Busy.into());
+        }
+        (self.tell)(Message::Line(&self.destination()));
+        let dump = self.instances.first.dump(self.deployment.options().namespace.as_deref())?;
+        let plans = self.deployment.plans_for(Some(&dump))?;
+        let (script, is_needed) = self.script(wanted, &plans, &dump, at)?;
+        if !is_needed {
+            return Ok(Outcome { script, has_run: false });
+        }
+
+        tell_remarks(&script, self.tell);
+        let gate = Gate { allow: &self.approvals.allow, base: self.approvals.base.as_ref() };
+        gate.check(&script, &plans).inspect_err(|blocked| self.explain(blocked))?;
+        if script.steps().is_empty() {
+            return Ok(Outcome { script, has_run: false });
+        }
+        // A run that changes nothing needs no lock, and so works in a folder that it cannot write.
+        let _lock = lock?;
+        self.carry_out(&script, &dump)?;
+        Ok(Outcome { script, has_run: true })
+    }
+
+    fn check_before_connecting(&mut self, wanted: Wanted<'_>) -> Result<(), Error> {
+        let deployment = self.deployment;
+        deployment.options().check(None)?;
+        match wanted {
+            Wanted::Files => check_tests_and_policies(deployment.plans())?,
+            // A breach in another plan must not keep a cluster from leaving that plan.
+            Wanted::Active(name) => {
+                let plan = plan_to_activate(deployment.plans(), name)?;
+                check_tests_and_policies(std::slice::from_ref(plan))?;
+            }
+        }
+        for instance in self.instances.all() {
+            deployment.scope().check_server(instance.server.url(), &variable)?;
+        }
+        Ok(())
+    }
+
+    fn address(&self) -> Option<String> {
+        self.instances.first.server.url().map(|url| JdbcUrl::parse(url).address())
+    }
+
+    fn lock(&self) -> Result<Option<Lock>, NotLocked> {
+        let Some(folder) = &self.approvals.save_to else { return Ok(None) };
+        let cluster = match (self.deployment.scope().environment(), self.address()) {
+            (Some(environment), _) => environment.to_owned(),
+            (None, Some(address)) => {
+                let namespace = self.deployment.options().namespace.as_deref().unwrap_or_default();
+                format!("{address:.100} {namespace:.100}")
+            }
+            (None, None) => "plans".to_owned(),
+        };
+        Lock::take(folder, cluster.trim_end()).map(Some)
+    }
+
+    fn destination(&self) -> String {
+        let mut line = format!("Server {}", self.address().unwrap_or("with no URL".to_owned()));
+        if !self.instances.others.is_empty() {
+            line += &format!(" and {}", count(self.instances.others.len(), "other instance"));
+        }
+        if let Some(namespace) = &self.deployment.options().namespace {
+            line += &format!(", namespace {namespace}");
+        }
+        if let Some(environment) = self.deployment.scope().environment() {
+            line += &format!(", environment {environment}");
+        }
+        line
+    }
+
+    /// The script for the wanted state, and whether it is needed.
+    fn script(
+        &self,
+        wanted: Wanted<'_>,
+        plans: &[Plan],
+        dump: &Dump,
+        at: SystemTime,
+    ) -> Result<(Script, bool), Error> {
+        let (deployment, run_id) = (self.deployment, fastrand::u32(..));
+        // The run looks at the server itself, so it needs no guard.
+        let options = Options { at: Some(at), guard: false, ..deployment.options().clone() };
+        let Wanted::Active(name) = wanted else {
+            let intent = Intent::Apply { run_id };
+            return Ok((deployment.script_of(plans, Some(dump), &options, &intent)?, true));
+        };
+        let plan = plan_to_activate(plans, name)?;
+        let options = Options { prune: false, keep_old: None, reload: false, ..options };
+        let intent = Intent::Activate { plan: name.to_owned(), run_id };
+        let script =
+            deployment.script_of(std::slice::from_ref(plan), Some(dump), &options, &intent)?;
+        let is_needed = match activation(&script, plan, plans)? {
+            Activation::Needed => true,
+            // Steps are left if an earlier run has not reached every instance.
+            Activation::Done => !self.instances.others.is_empty() && !script.steps().is_empty(),
+            Activation::DoneWithOtherContents => {
+                (self.tell)(Message::Warning(&format!(
+                    "on the server, `{name}` is not as its file has it; see `hiveplan diff`"
+                )));
+                false
+            }
+        };
+        Ok((script, is_needed))
+    }
+
+    /// Tells what helps to understand a refusal.
+    fn explain(&self, blocked: &Blocked) {
+        match blocked {
+            Blocked::Drift(drifts) => {
+                for drift in drifts {
+                    let (base, live) =
+                        (("base", drift.base.as_ref()), ("live", drift.live.as_ref()));
+                    (self.tell)(Message::Diff(&report::diff::plans(&drift.name, base, live)));
+                }
+            }
+            Blocked::Hazards { unused, .. } => {
+                for pattern in unused {
+                    let note = format!("--allow {pattern} matches no hazard of this change");
+                    (self.tell)(Message::Note(&note));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn carry_out(&mut self, script: &Script, dump: &Dump) -> Result<(), Error> {
+        let (tell, approvals) = (self.tell, self.approvals);
+        for line in report::hazards::lines(script.hazards()) {
+            tell(Message::Note(&line));
+        }
+        for line in report::diff::stages(script) {
+            tell(Message::Line(&line));
+        }
+        let times = DrainTimes { timeout: approvals.drain_timeout, wait: approvals.drain_wait };
+        check_can_drain(script, self.instances, times, &approvals.allow)?;
+
+        let saved = match &approvals.save_to {
+            Some(folder) => Some(SavedRun::write(folder, self.clock.now(), dump, script, tell)?),
+            None => None,
+        };
+        tell(Message::WillChange);
+        let result = execute(self.instances, script, times, self.clock, &mut |progress| {
+            tell(Message::Line(&progress.to_string()));
+        });
+        match (result, saved) {
+            (Ok(()), None) => Ok(()),
+            (Ok(()), Some(saved)) => {
+                saved.tell_how_to_undo(script, tell);
+                Ok(())
+            }
+            (Err(stopped), None) => Err(stopped.into()),
+            (Err(stopped), Some(saved)) => Err(Error::new(ErrorCause::StoppedSavedRun {
+                error: stopped.into(),
+                dump: saved.dump,
+                active: active_plan(&script.migration.before).map(str::to_owned),
+            })),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! What users name, as several jobs take it: plans, a server's state in files, times and names.
+
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use jiff::tz::TimeZone;
+
+use super::error::{Error, ErrorCause};
+use super::message::{Message, Tell};
+use crate::change::options::Options;
+use crate::hive::dump::Dump;
+pub(crate) use crate::hive::names::{check_namespace, check_role};
+use crate::hive::trigger::CounterKind;
+use crate::plan::scope::Scope;
+use crate::plan::timetable::parse;
+use crate::plan::units::amount;
+use crate::project::workspace::Workspace;
+pub(crate) use crate::project::workspace::{Chosen, ServerVersion, finish_writing};
+
+/// The paths and the `--env` of a command.
+#[derive(Clone, Copy)]
+pub(crate) struct NamedPlans<'a> {
+    pub paths: &'a [PathBuf],
+    pub environment: Option<&'a str>,
+}
+
+/// The state that `--live` or `--base` names. `None` if there are no paths.
+pub(crate) fn read_state(
+    workspace: Workspace<'_>,
+    paths: &[PathBuf],
+    scope: &Scope,
+    options: &Options,
+    tell: Tell<'_>,
+) -> Result<Option<Dump>, Error> {
+    let dump = workspace.state(paths, scope, options, &|note| tell(Message::Note(note)))?;
+    if let Some(dump) = &dump {
+        tell(Message::Findings(&dump.warnings));
+    }
+    Ok(dump)
+}
+
+/// `--at`, in the zone of the scope's timetable.
+pub(crate) fn moment(text: &str, scope: &Scope) -> Result<SystemTime, Error> {
+    let zone = scope.own_timetable().map_or(TimeZone::UTC, |timetable| timetable.zone.clone());
+    let unusable = |why: &str| Error::new(ErrorCause::Usage(format!("--at cannot be used: {why}")));
+    let moment = parse::moment(text, &zone).map_err(unusable)?;
+    moment.try_into().map_err(|_| unusable("it is too far off"))
+}
+
+/// `--at` if it is given, and otherwise now.
+pub(crate) fn moment_or_now(text: Option<&str>, scope: &Scope) -> Result<SystemTime, Error> {
+    match text {
+        Some(text) => moment(text, scope),
+        None => Ok(SystemTime::now()),
+    }
+}
+
+/// A length of time, such as `5min`. A bare number could be milliseconds or seconds, so it is refused.
+pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
+    match amount(text, CounterKind::Time) {
+        Ok(ms) if text.trim().ends_with(char::is_alphabetic) => {
+            Ok(Duration::from_millis(ms.unsigned_abs()))
+        }
+        _ => Err("write a time with its unit, such as 90s, 30min or 2h"),
+    }
+}

@@ -1,0 +1,94 @@
+//! Which plan files a job is about, and all that their environment says about them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Plan;
+use super::draft::Text;
+use super::policy::PoolPolicy;
+use super::project::Environment;
+use super::timetable::Timetable;
+
+/// The plan files for one server.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    pub(crate) files: Vec<PathBuf>,
+    /// No plan of that server is left out.
+    pub(crate) is_whole: bool,
+    pub(crate) environment: Option<Environment>,
+    /// By a file's name: the policies of its other environments, and of other hiveplan.yaml files above it.
+    pub(crate) further_policies: Arc<BTreeMap<String, Vec<PoolPolicy>>>,
+    /// A file that another environment has too, where no `--env` has chosen between them.
+    pub(crate) shared: Option<SharedFile>,
+    /// The example plan of `init`, if it is among the files.
+    pub(crate) example: Option<PathBuf>,
+}
+
+/// A plan file that several environments have.
+#[derive(Clone, Debug)]
+pub(crate) struct SharedFile {
+    pub file: PathBuf,
+    pub environments: Vec<String>,
+}
+
+/// Where a plan is from. It travels with the plan, so that no caller can leave the policies behind.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin {
+    /// The name of its own file.
+    pub file: String,
+    pub scope: Arc<Scope>,
+}
+
+impl Scope {
+    /// The name of its environment in hiveplan.yaml, if it has one.
+    #[must_use]
+    pub fn environment(&self) -> Option<&str> {
+        self.environment.as_ref().map(|environment| environment.name.as_str())
+    }
+
+    /// Its plan files.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(PathBuf::as_path)
+    }
+
+    /// The plans that a timetable, or the user's own scheduler, activates.
+    pub(crate) fn schedule(&self) -> &[Text] {
+        self.environment.as_ref().map_or(&[], |environment| &environment.schedule)
+    }
+
+    pub(crate) fn own_timetable(&self) -> Option<&Timetable> {
+        self.environment.as_ref()?.timetable.as_ref()
+    }
+
+    pub(crate) fn own_policies(&self) -> &[PoolPolicy] {
+        self.environment.as_ref().map_or(&[], |environment| &environment.policies)
+    }
+
+    /// For a check of its plans one by one.
+    pub(crate) fn without_schedule(&self) -> Self {
+        let mut scope = Self { is_whole: false, ..self.clone() };
+        if let Some(environment) = &mut scope.environment {
+            (environment.schedule, environment.timetable) = (Vec::new(), None);
+        }
+        scope
+    }
+
+    pub(crate) fn cluster(&self) -> Option<PathBuf> {
+        Some(self.environment.as_ref()?.cluster.as_ref()?.value.clone().into())
+    }
+
+    /// How many HiveServer2 serve its plans at once.
+    pub(crate) fn instance_count(&self) -> usize {
+        self.environment.as_ref().map_or(0, |environment| environment.instances.len()).max(1)
+    }
+}
+
+impl Plan {
+    /// All that hold for it.
+    pub(crate) fn policies(&self) -> Vec<PoolPolicy> {
+        let Origin { file, scope } = &self.origin;
+        let further = scope.further_policies.get(file).map_or(&[][..], Vec::as_slice);
+        [scope.own_policies(), further].concat()
+    }
+}

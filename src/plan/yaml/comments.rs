@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::key_path::{KeyPath, below};
 use super::node::{self, Node, Value};
-use super::plan_file::{KeyPath, LISTS, PlanFile};
+use super::plan_file::{LISTS, PlanFile};
 use super::write::as_written;
 use crate::hive::names::normalize;
 use crate::text::diagnostic::Finding;
@@ -18,26 +19,33 @@ struct Token {
 }
 
 #[derive(Default)]
-struct Flattener {
+struct LineReader {
     file: PlanFile,
     tokens: Vec<Token>,
 }
 
-impl Flattener {
-    fn add_keys(&mut self, map: &Node, above: &[String], are_names: bool) {
+/// What the keys of a map are.
+#[derive(Clone, Copy, PartialEq)]
+enum Keys {
+    /// Of pools or of triggers.
+    Names,
+    Fields,
+}
+
+impl LineReader {
+    fn add_keys(&mut self, map: &Node, above: &[String], keys: Keys) {
         for (key, value) in map.entries() {
             let name = normalize(key);
-            let is_share = !are_names
-                && name == "weight"
-                && above.last().is_none_or(|last| last != "pool_defaults");
-            let path =
-                [above, &[if is_share { "fraction".to_owned() } else { name.clone() }]].concat();
-            let is_absent = matches!(value.value, Value::Null) && !are_names;
-            let owner = if is_absent { above.to_vec() } else { path.clone() };
-            self.tokens.push(Token { span: key.span.clone(), owner, is_inner: is_absent });
-            if is_absent {
+            let span = key.span.clone();
+            // A blank field counts as absent, so its comments go to the key above.
+            if keys == Keys::Fields && matches!(value.value, Value::Null) {
+                self.tokens.push(Token { span, owner: above.to_vec(), is_inner: true });
                 continue;
             }
+            let is_default = above.last().is_some_and(|last| last == "pool_defaults");
+            let is_weight = keys == Keys::Fields && name == "weight" && !is_default;
+            let path = below(above, if is_weight { "fraction" } else { &name });
+            self.tokens.push(Token { span, owner: path.clone(), is_inner: false });
             self.file.line(path.clone()).key.clone_from(key);
             if above.is_empty() && LISTS.contains(&name.as_str()) {
                 for entry in value.items() {
@@ -46,7 +54,11 @@ impl Flattener {
                     self.file.push(&name, written);
                 }
             } else if matches!(value.value, Value::Map(_) | Value::Null) {
-                self.add_keys(value, &path, !are_names && (name == "pools" || name == "triggers"));
+                let inner = match (keys, name.as_str()) {
+                    (Keys::Fields, "pools" | "triggers") => Keys::Names,
+                    _ => Keys::Fields,
+                };
+                self.add_keys(value, &path, inner);
             } else {
                 self.add_tokens(value, &path, key.span.line());
                 self.file.set(path, as_written(value));
@@ -61,7 +73,9 @@ impl Flattener {
             owner: owner.to_vec(),
             is_inner: span.line() != first_line,
         };
-        self.tokens.extend(node.scalar().map(|_| token(&node.span)));
+        if node.scalar().is_some() {
+            self.tokens.push(token(&node.span));
+        }
         for (key, value) in node.entries() {
             self.tokens.push(token(&key.span));
             self.add_tokens(value, owner, first_line);
@@ -88,7 +102,8 @@ impl Flattener {
             } else {
                 comment
             };
-            match self.file.lines.get_mut(&token.owner).filter(|_| next > 0) {
+            match self.file.lines.get_mut(&token.owner) {
+                _ if next == 0 => self.file.header.push(comment),
                 Some(line) if is_beside && line.beside.is_none() => line.beside = Some(comment),
                 Some(line) => line.above.push(comment),
                 None => self.file.header.push(comment),
@@ -98,15 +113,15 @@ impl Flattener {
 }
 
 pub(crate) fn read_plan_file(source: &Source) -> Result<PlanFile, Finding> {
-    let mut flattener = Flattener::default();
-    flattener.add_keys(&node::parse(source)?, &[], false);
-    flattener.tokens.sort_by_key(|token| token.span.range.start);
+    let mut reader = LineReader::default();
+    reader.add_keys(&node::parse(source)?, &[], Keys::Fields);
+    reader.tokens.sort_by_key(|token| token.span.range.start);
     let mut end = 0;
-    for next in 0..=flattener.tokens.len() {
+    for next in 0..=reader.tokens.len() {
         let all = source.text().len();
-        let range = flattener.tokens.get(next).map_or(all..all, |token| token.span.range.clone());
-        flattener.add_comments(source, end..range.start, next);
+        let range = reader.tokens.get(next).map_or(all..all, |token| token.span.range.clone());
+        reader.add_comments(source, end..range.start, next);
         end = end.max(range.end);
     }
-    Ok(flattener.file)
+    Ok(reader.file)
 }

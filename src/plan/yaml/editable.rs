@@ -4,38 +4,23 @@ use std::collections::BTreeMap;
 
 use super::emit::Yaml;
 use super::extends::Layers;
+use super::key_path::{KeyPath, below, pool_path};
 use super::node::{self, Node, Value};
-use super::splice::{Key, KeyPath, Patch, members};
+use super::splice::{Patch, members};
 use crate::hive::names::parent;
 use crate::text::diagnostic::{Finding, Open};
 use crate::text::source::Source;
-
-pub(super) fn keys(names: &[&str]) -> KeyPath {
-    names.iter().map(|name| Key::Name((*name).to_owned())).collect()
-}
-
-pub(super) fn below(above: &[Key], name: &str) -> KeyPath {
-    [above, &keys(&[name])].concat()
-}
-
-pub(super) fn item(list: &[Key], index: usize) -> KeyPath {
-    [list, &[Key::Index(index)]].concat()
-}
-
-pub(super) fn pool_keys(path: &str) -> KeyPath {
-    path.split('.').flat_map(|name| keys(&["pools", name])).collect()
-}
 
 /// Values by their path in the plan.
 pub(super) type Index<'a> = BTreeMap<KeyPath, &'a Node>;
 
 /// Every value that is reached through maps alone.
-fn index<'a>(mount: &[Key], root: &'a Node) -> Index<'a> {
+fn index<'a>(mount: &[String], root: &'a Node) -> Index<'a> {
     let (mut found, mut pending) = (BTreeMap::new(), vec![(mount.to_vec(), root)]);
     while let Some((path, node)) = pending.pop() {
         if matches!(node.value, Value::Map(_)) {
             let members = members(node).into_iter();
-            pending.extend(members.map(|(key, value)| ([path.clone(), vec![key]].concat(), value)));
+            pending.extend(members.map(|(key, value)| (below(&path, &key), value)));
         }
         found.insert(path, node);
     }
@@ -51,14 +36,15 @@ struct Document {
     may_edit: bool,
 }
 
-pub(super) struct Trees {
+pub(super) struct PlanDocuments {
+    /// Its own file first.
     documents: Vec<Document>,
     base: Option<Node>,
     merged: Node,
     included: BTreeMap<String, String>,
 }
 
-impl Trees {
+impl PlanDocuments {
     /// `may_edit` is asked about each file that `source` includes. Bases are never edited.
     pub(super) fn read(
         source: &Source,
@@ -73,7 +59,7 @@ impl Trees {
             may_edit: true,
         }];
         for file in &layers.own_includes {
-            let (root, mount) = (node::parse(&file.source)?, pool_keys(&file.pool));
+            let (root, mount) = (node::parse(&file.source)?, pool_path(&file.pool, &[]));
             let may_edit = !root.entries().is_empty() && may_edit(&file.source);
             documents.push(Document { source: file.source.clone(), root, mount, may_edit });
         }
@@ -83,7 +69,7 @@ impl Trees {
 
     pub(super) fn editor(&self) -> PlanEditor<'_> {
         let mut editor = PlanEditor {
-            trees: self,
+            plan: self,
             own: Index::new(),
             base: self.base.as_ref().map(|base| index(&[], base)).unwrap_or_default(),
             merged: index(&[], &self.merged),
@@ -107,7 +93,7 @@ impl Trees {
 
 /// Takes edits by their path in the plan, and makes each in the file that has that value.
 pub(super) struct PlanEditor<'a> {
-    trees: &'a Trees,
+    plan: &'a PlanDocuments,
     /// In the files that may be edited.
     pub own: Index<'a>,
     /// In the others.
@@ -121,24 +107,27 @@ pub(super) struct PlanEditor<'a> {
 impl PlanEditor<'_> {
     /// The uppermost file with the value. A new key goes to the innermost with its parent, but a pool's share
     /// is never its own file's to set.
-    fn patch<'p>(&mut self, path: &'p [Key]) -> (&mut Patch, &'p [Key]) {
-        let known = (0..=path.len())
-            .rev()
-            .find_map(|length| Some((length, self.holders.get(&path[..length])?)));
-        let is_new_key =
-            |length: usize| matches!(path.get(length), Some(Key::Name(key)) if key != "fraction");
-        let position =
-            known.and_then(
-                |(length, holders)| {
-                    if is_new_key(length) { holders.first() } else { holders.last() }
-                },
-            );
-        let position = position.copied().unwrap_or(0);
-        (&mut self.patches[position], &path[self.trees.documents[position].mount.len()..])
+    fn patch<'p>(&mut self, path: &'p [String]) -> (&mut Patch, &'p [String]) {
+        let mut position = 0;
+        for length in (0..=path.len()).rev() {
+            let (known, rest) = path.split_at(length);
+            let Some(holders) = self.holders.get(known) else { continue };
+            let is_list = matches!(self.own[known].value, Value::List(_));
+            let is_new_key = !is_list && rest.first().is_some_and(|key| key != "fraction");
+            position = if is_new_key { holders[0] } else { holders[holders.len() - 1] };
+            break;
+        }
+        (&mut self.patches[position], &path[self.plan.documents[position].mount.len()..])
+    }
+
+    /// Puts another key and value in the place of an entry that a file has, so that its comments stay.
+    pub(super) fn replace_entry(&mut self, path: &[String], key: &str, value: Yaml) {
+        let (patch, path) = self.patch(path);
+        patch.replace_entry(path, key, value);
     }
 
     /// `None` makes the key absent.
-    pub(super) fn set(&mut self, path: &[Key], value: Option<Yaml>) {
+    pub(super) fn set(&mut self, path: &[String], value: Option<Yaml>) {
         match value {
             Some(value) => {
                 let (patch, path) = self.patch(path);
@@ -149,48 +138,45 @@ impl PlanEditor<'_> {
         }
     }
 
-    pub(super) fn remove(&mut self, path: &[Key]) {
+    pub(super) fn remove(&mut self, path: &[String]) {
         let Some(holders) = self.holders.get(path) else {
             let (patch, path) = self.patch(path);
             return patch.remove(path);
         };
         for &position in holders {
-            let inside = &path[self.trees.documents[position].mount.len()..];
+            let inside = &path[self.plan.documents[position].mount.len()..];
             if !inside.is_empty() {
                 self.patches[position].remove(inside);
             }
         }
     }
 
-    pub(super) fn push(&mut self, path: &[Key], value: Yaml) {
+    pub(super) fn push(&mut self, path: &[String], value: Yaml) {
         let (patch, path) = self.patch(path);
         patch.push(path, value);
     }
 
     pub(super) fn is_included(&self, source: &Source) -> bool {
-        self.trees.included.contains_key(source.name())
+        self.plan.included.contains_key(source.name())
     }
 
     /// What the nearest `pool_defaults` above a pool says.
     pub(super) fn default(&self, pool: &str, key: &str) -> Option<&Node> {
-        let above = std::iter::successors(parent(pool), |path| parent(path))
-            .map(pool_keys)
-            .chain([Vec::new()]);
-        above
-            .map(|path| below(&below(&path, "pool_defaults"), key))
-            .find_map(|path| self.merged.get(&path).copied())
+        let above = std::iter::successors(parent(pool), |path| parent(path)).chain([""]);
+        let mut paths = above.map(|holder| pool_path(holder, &["pool_defaults", key]));
+        paths.find_map(|path| self.merged.get(&path).copied())
     }
 
-    /// Each file that changes, as it was and as it is. `None` if a text cannot be
-    /// edited in place.
+    /// Each file that changes, as it was and as it is. `None` if a text cannot be edited in place.
     pub(super) fn finish(&self) -> Option<Vec<(Source, Source)>> {
-        let edited = self.trees.documents.iter().zip(&self.patches).map(
-            |(Document { source, root, .. }, patch)| {
-                Some((source.clone(), source.rewritten(&patch.apply(source.text(), root)?)))
-            },
-        );
-        let mut edited: Vec<_> = edited.collect::<Option<_>>()?;
-        edited.retain(|(before, after)| before.text() != after.text());
+        let mut edited = Vec::new();
+        for (Document { source, root, .. }, patch) in self.plan.documents.iter().zip(&self.patches)
+        {
+            let text = patch.apply(source.text(), root)?;
+            if text != source.text() {
+                edited.push((source.clone(), source.rewritten(&text)));
+            }
+        }
         Some(edited)
     }
 }

@@ -1,4 +1,4 @@
-//! Lays out YAML as a person would: blocks, short lists on one line, and quotes only where needed.
+//! Lays out a value as a person would: blocks, short lists on one line, and quotes only where needed.
 
 use itertools::Itertools as _;
 
@@ -36,39 +36,29 @@ impl Yaml {
 
     /// A map without its absent and empty values.
     pub(crate) fn object<'a>(entries: impl IntoIterator<Item = (&'a str, Option<Self>)>) -> Self {
-        let is_empty =
-            |value: &Self| *value == Self::List(Vec::new()) || *value == Self::Map(Vec::new());
-        let present = entries.into_iter().filter_map(|(key, value)| {
-            Some((key.to_owned(), value.filter(|value| !is_empty(value))?))
-        });
-        Self::Map(present.collect())
-    }
-
-    /// A whole file, with an empty line before each section.
-    pub(super) fn document(&self) -> String {
-        let mut out = String::new();
-        let Self::Map(entries) = self else { return out };
+        let mut present = Vec::new();
         for (key, value) in entries {
-            if !out.is_empty() && value.inline(0).is_none() {
-                out.push('\n');
+            match value {
+                None => {}
+                Some(Self::List(items)) if items.is_empty() => {}
+                Some(Self::Map(entries)) if entries.is_empty() => {}
+                Some(value) => present.push((key.to_owned(), value)),
             }
-            out.push_str(&entry(key, value, 0));
         }
-        out
+        Self::Map(present)
     }
 
     /// The value on one line, if that suits it.
     pub(super) fn inline(&self, column: usize) -> Option<String> {
         match self {
             Self::Scalar(text) => Some(text.clone()),
-            Self::Map(entries) => entries.is_empty().then(|| "{}".to_owned()),
-            Self::List(items) => {
-                let scalars = items
-                    .iter()
-                    .map(|item| matches!(item, Self::Scalar(_)).then(|| item.inline(0))?);
-                let line = format!("[{}]", scalars.collect::<Option<Vec<_>>>()?.join(", "));
-                (column + line.len() <= WIDTH || items.is_empty()).then_some(line)
+            Self::Map(entries) if entries.is_empty() => Some("{}".to_owned()),
+            Self::List(items) if items.is_empty() => Some("[]".to_owned()),
+            Self::List(items) if items.iter().all(|item| matches!(item, Self::Scalar(_))) => {
+                let line = self.flow();
+                if column + line.len() <= WIDTH { Some(line) } else { None }
             }
+            Self::Map(_) | Self::List(_) => None,
         }
     }
 

@@ -1,23 +1,15 @@
-//! A plan file as a flat list of keys with their comments, and its text.
+//! The one writer of plan files: keys, values and comments in, text out.
 
 use indexmap::IndexMap;
 use itertools::Itertools as _;
 
 use super::emit::{WIDTH, Yaml, entry, quote};
+use super::key_path::KeyPath;
 use super::pools::POOL;
 use super::read::PLAN;
 use crate::text::printable;
 
-/// Keys in lower case. An entry of `mappings` or `tests` is known by its text, and `weight` as `fraction`.
-pub(crate) type KeyPath = Vec<String>;
-
 pub(super) const LISTS: [&str; 2] = ["mappings", "tests"];
-
-/// The path of a pool, and of `keys` in it.
-pub(crate) fn pool_path(pool: &str, keys: &[&str]) -> KeyPath {
-    let levels = pool.split('.').filter(|name| !name.is_empty()).flat_map(|name| ["pools", name]);
-    levels.chain(keys.iter().copied()).map(str::to_owned).collect()
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PlanLine {
@@ -43,10 +35,12 @@ impl PlanLine {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PlanFile {
     pub header: Vec<String>,
+    /// An entry of `mappings` or `tests` is known by its text, and `weight` as `fraction`.
     pub lines: IndexMap<KeyPath, PlanLine>,
     pub footer: Vec<String>,
 }
 
+/// A key and those below it.
 #[derive(Default)]
 struct Branch<'a> {
     line: Option<&'a PlanLine>,
@@ -54,6 +48,17 @@ struct Branch<'a> {
 }
 
 impl PlanFile {
+    /// A plan whose values are written whole, in blocks.
+    pub(super) fn of(plan: Yaml) -> Self {
+        let mut file = Self::default();
+        if let Yaml::Map(entries) = plan {
+            for (key, value) in entries {
+                file.set(vec![key], value);
+            }
+        }
+        file
+    }
+
     pub(crate) fn comment(text: &str) -> String {
         format!("# {}", printable(text)).trim_end().to_owned()
     }
@@ -74,97 +79,133 @@ impl PlanFile {
         self.set(vec![list.to_owned(), entry.flow()], entry)
     }
 
+    /// With the keys in their usual order.
     pub(crate) fn text(&self) -> String {
+        let mut root = self.tree();
+        root.below.sort_by_key(|key, _| PLAN.keys().position(|known| known == *key));
+        self.text_of(root)
+    }
+
+    /// With the keys at the top in the order in which they were set.
+    pub(super) fn text_as_ordered(&self) -> String {
+        self.text_of(self.tree())
+    }
+
+    fn tree(&self) -> Branch<'_> {
         let mut root = Branch::default();
         for (path, line) in &self.lines {
-            path.iter().fold(&mut root, |branch, key| branch.below.entry(key).or_default()).line =
-                Some(line);
+            let mut branch = &mut root;
+            for key in path {
+                branch = branch.below.entry(key).or_default();
+            }
+            branch.line = Some(line);
         }
-        root.below.sort_by_key(|key, _| PLAN.keys().position(|known| known == *key));
-        let mut out = self.header.iter().map(|line| format!("{line}\n")).join("");
-        for (index, (key, branch)) in root.below.iter_mut().enumerate() {
-            let text = branch.text(
-                key,
-                0,
-                if LISTS.contains(key) { Role::List } else { Role::of(key, true) },
-            );
-            let is_section =
-                text.lines().count() > 1 && branch.line.is_none_or(|line| line.value.is_none());
-            out.extend([if index > 0 && is_section { "\n" } else { "" }, &text]);
-        }
-        let gap = if self.footer.is_empty() { "" } else { "\n" };
-        out + gap + &self.footer.iter().map(|line| format!("{line}\n")).join("")
+        root
     }
+
+    fn text_of(&self, mut root: Branch<'_>) -> String {
+        let mut out = whole_lines(&self.header, "");
+        for (index, (key, branch)) in root.below.iter_mut().enumerate() {
+            let contents = match *key {
+                "pools" | "triggers" => Contents::Names,
+                key if LISTS.contains(&key) => Contents::List,
+                _ => Contents::Object,
+            };
+            let text = branch.text(key, 0, contents);
+            let is_section = match branch.value() {
+                Some(value) => value.inline(0).is_none(),
+                None => text.lines().count() > 1,
+            };
+            if index > 0 && is_section {
+                out.push('\n');
+            }
+            out += &text;
+        }
+        if !self.footer.is_empty() {
+            out.push('\n');
+        }
+        out + &whole_lines(&self.footer, "")
+    }
+}
+
+fn whole_lines(comments: &[String], margin: &str) -> String {
+    comments.iter().map(|comment| format!("{margin}{comment}\n")).join("")
+}
+
+/// `start` and the value in brackets, if that is not too wide.
+fn one_line(start: &str, value: &Yaml, indent: usize) -> Option<String> {
+    let line = format!("{}{start} {}", " ".repeat(indent), value.flow());
+    if line.chars().count() <= WIDTH { Some(line + "\n") } else { None }
 }
 
 /// What a key has below it.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum Contents {
     /// Pools or triggers.
     Names,
     Object,
     List,
+    /// It is no key, but an entry of a list.
     Entry,
 }
 
-impl Role {
-    fn of(key: &str, is_in_plan: bool) -> Self {
-        if key == "pools" || key == "triggers" && is_in_plan { Self::Names } else { Self::Object }
-    }
-}
-
 impl Branch<'_> {
-    /// With nothing but plain values below it, and no comments on those.
-    fn flat(&self) -> Option<Yaml> {
-        let entries = self.below.values().map(|branch| {
-            let line = branch.line.filter(|line| !line.has_comments())?;
-            Some((line.key.clone(), line.value.clone()?))
-        });
-        entries.collect::<Option<_>>().map(Yaml::Map)
+    fn value(&self) -> Option<&Yaml> {
+        self.line?.value.as_ref()
     }
 
-    fn text(&mut self, key: &str, indent: usize, role: Role) -> String {
-        if role == Role::Object {
-            self.below.sort_by_key(|key, _| POOL.keys().position(|known| known == *key));
+    fn text(&mut self, key: &str, indent: usize, contents: Contents) -> String {
+        let Some(line) = self.line else {
+            return self.text_without_comments(key, indent, contents);
+        };
+        let mut text = self.text_without_comments(&line.key, indent, contents);
+        if let Some(comment) = &line.beside {
+            text = text.replacen('\n', &format!("  {comment}\n"), 1);
         }
-        let (key, margin) = (self.line.map_or(key, |line| &line.key), " ".repeat(indent));
-        let value = self.line.and_then(|line| line.value.as_ref());
-        let fitting = |start: &str, value: &Yaml| {
-            Some(format!("{margin}{start} {}\n", value.flow()))
-                .filter(|line| line.chars().count() <= WIDTH + 1)
-        };
-        let flat = self
-            .flat()
-            .filter(|_| role == Role::Object || role == Role::Names && self.below.is_empty());
-        let body = match (value, flat.and_then(|flat| fitting(&format!("{}:", quote(key)), &flat)))
-        {
-            (Some(value), _) if role == Role::Entry => {
-                fitting("-", value).unwrap_or_else(|| Yaml::List(vec![value.clone()]).block(indent))
+        whole_lines(&line.above, &" ".repeat(indent)) + &text
+    }
+
+    fn text_without_comments(&mut self, key: &str, indent: usize, contents: Contents) -> String {
+        match self.value() {
+            Some(value) if contents == Contents::Entry => one_line("-", value, indent)
+                .unwrap_or_else(|| Yaml::List(vec![value.clone()]).block(indent)),
+            Some(value) => entry(key, value, indent),
+            None if !self.below.is_empty() => self.section(key, indent, contents),
+            None if contents == Contents::List => entry(key, &Yaml::List(Vec::new()), indent),
+            None => entry(key, &Yaml::Map(Vec::new()), indent),
+        }
+    }
+
+    fn section(&mut self, key: &str, indent: usize, contents: Contents) -> String {
+        let start = format!("{}:", quote(key));
+        if contents == Contents::Object {
+            self.below.sort_by_key(|key, _| POOL.keys().position(|known| known == *key));
+            if let Some(line) = self.as_one_value().and_then(|map| one_line(&start, &map, indent)) {
+                return line;
             }
-            (Some(value), _) => entry(key, value, indent),
-            (None, Some(line)) => line,
-            (None, None) if self.below.is_empty() => entry(
-                key,
-                &if role == Role::List { Yaml::List(Vec::new()) } else { Yaml::Map(Vec::new()) },
-                indent,
-            ),
-            (None, None) => {
-                let mut below = self.below.iter_mut().map(|(key, branch)| {
-                    let role = match role {
-                        Role::List => Role::Entry,
-                        Role::Names => Role::Object,
-                        _ => Role::of(key, false),
-                    };
-                    branch.text(key, indent + 2, role)
-                });
-                format!("{margin}{}:\n{}", quote(key), below.join(""))
+        }
+        let mut out = format!("{}{start}\n", " ".repeat(indent));
+        for (key, branch) in &mut self.below {
+            let inner = match contents {
+                Contents::List => Contents::Entry,
+                Contents::Object if *key == "pools" => Contents::Names,
+                _ => Contents::Object,
+            };
+            out += &branch.text(key, indent + 2, inner);
+        }
+        out
+    }
+
+    /// `None` if a key below it has comments, or keys of its own.
+    fn as_one_value(&self) -> Option<Yaml> {
+        let mut entries = Vec::new();
+        for branch in self.below.values() {
+            let line = branch.line?;
+            if line.has_comments() {
+                return None;
             }
-        };
-        let Some(line) = self.line else { return body };
-        let body = line
-            .beside
-            .as_ref()
-            .map_or(body.clone(), |comment| body.replacen('\n', &format!("  {comment}\n"), 1));
-        line.above.iter().map(|comment| format!("{margin}{comment}\n")).join("") + &body
+            entries.push((line.key.clone(), line.value.clone()?));
+        }
+        Some(Yaml::Map(entries))
     }
 }

@@ -92,9 +92,8 @@ pub(super) fn remap(
             });
         }
     }
-    unmet.pop_first().map_or(Ok(()), |(name, span)| {
-        let message = format!("`pool: null` removes the mapping of {name}, but no base has one");
-        Err(Finding::new(Code::InvalidMapping, &span, message)
-            .help("check the name; to run its queries outside every pool, write `unmanaged: true`"))
-    })
+    let Some((name, span)) = unmet.pop_first() else { return Ok(()) };
+    let message = format!("`pool: null` removes the mapping of {name}, but no base has one");
+    Err(Finding::new(Code::InvalidMapping, &span, message)
+        .help("check the name; to run its queries outside every pool, write `unmanaged: true`"))
 }

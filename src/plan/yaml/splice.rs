@@ -1,4 +1,4 @@
-//! Edits to YAML text that leave all else as it is. They are not checked: callers read the result back.
+//! The one editor of YAML text. It leaves all else as it is. Edits are not checked: callers read the result back.
 //!
 //! yamlpatch 1.33 was tried in place of this. Plans keep much in brackets, and there it refuses to add to a
 //! list, and lost a pool's other keys when it replaced one. It also parses the file again for each edit.
@@ -7,45 +7,44 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use super::emit::Yaml;
+use super::emit::{Yaml, quote};
 use super::node::{Node, Value};
 use crate::hive::names::normalize;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Key {
-    Name(String),
-    /// In the list as it is before any edit.
-    Index(usize),
-}
-
-pub(super) type KeyPath = Vec<Key>;
 
 /// The edits to one value and to all below it.
 #[derive(Default)]
 pub(super) struct Patch {
     replacement: Option<Yaml>,
+    new_key: Option<String>,
     is_removed: bool,
-    below: IndexMap<Key, Patch>,
+    below: IndexMap<String, Patch>,
     pushed: Vec<Yaml>,
 }
 
 impl Patch {
-    fn at(&mut self, path: &[Key]) -> &mut Self {
+    fn at(&mut self, path: &[String]) -> &mut Self {
         path.iter().fold(self, |patch, key| patch.below.entry(key.clone()).or_default())
     }
 
     /// Creates the maps on the way.
-    pub(super) fn set(&mut self, path: &[Key], value: Yaml) {
+    pub(super) fn set(&mut self, path: &[String], value: Yaml) {
         self.at(path).replacement = Some(value);
     }
 
+    /// Gives an entry that exists another key and value. Its place and its comments stay.
+    pub(super) fn replace_entry(&mut self, path: &[String], key: &str, value: Yaml) {
+        let patch = self.at(path);
+        patch.new_key = Some(key.to_owned());
+        patch.replacement = Some(value);
+    }
+
     /// Also removes the maps and lists that this leaves empty.
-    pub(super) fn remove(&mut self, path: &[Key]) {
+    pub(super) fn remove(&mut self, path: &[String]) {
         self.at(path).is_removed = true;
     }
 
     /// Creates the list.
-    pub(super) fn push(&mut self, path: &[Key], item: Yaml) {
+    pub(super) fn push(&mut self, path: &[String], item: Yaml) {
         self.at(path).pushed.push(item);
     }
 
@@ -64,23 +63,22 @@ impl Patch {
 
     /// The value that this makes out of nothing.
     fn value(&self) -> Option<Yaml> {
+        if self.is_removed {
+            return None;
+        }
         let added = self.new_entries(|_| true);
         match self.replacement.clone() {
-            _ if self.is_removed => None,
             Some(Yaml::Map(entries)) => Some(Yaml::Map([entries, added].concat())),
+            Some(other) => Some(other),
             None if !self.pushed.is_empty() => Some(Yaml::List(self.pushed.clone())),
-            None => (!added.is_empty()).then_some(Yaml::Map(added)),
-            other => other,
+            None if !added.is_empty() => Some(Yaml::Map(added)),
+            None => None,
         }
     }
 
-    fn new_entries(&self, is_new: impl Fn(&Key) -> bool) -> Vec<(String, Yaml)> {
-        let entries =
-            self.below.iter().filter(|(key, _)| is_new(key)).filter_map(|(key, patch)| match key {
-                Key::Name(name) => Some((name.clone(), patch.value()?)),
-                Key::Index(_) => None,
-            });
-        entries.collect()
+    fn new_entries(&self, is_new: impl Fn(&str) -> bool) -> Vec<(String, Yaml)> {
+        let new = self.below.iter().filter(|(key, _)| is_new(key));
+        new.filter_map(|(key, patch)| Some((key.clone(), patch.value()?))).collect()
     }
 
     fn removes(&self, node: &Node) -> bool {
@@ -96,12 +94,12 @@ impl Patch {
 }
 
 /// A map's values by their keys in lower case, or a list's items.
-pub(super) fn members(node: &Node) -> IndexMap<Key, &Node> {
+pub(super) fn members(node: &Node) -> IndexMap<String, &Node> {
     match &node.value {
-        Value::Map(entries) => {
-            entries.iter().map(|(key, value)| (Key::Name(normalize(key)), value)).collect()
+        Value::Map(entries) => entries.iter().map(|(key, value)| (normalize(key), value)).collect(),
+        _ => {
+            node.items().iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect()
         }
-        _ => (0..).map(Key::Index).zip(node.items()).collect(),
     }
 }
 
@@ -112,18 +110,16 @@ struct Splicer<'a> {
 
 impl Splicer<'_> {
     fn edit(&mut self, node: &Node, patch: &Patch) -> Option<()> {
-        let (members, mut removed) = (members(node), Vec::new());
+        let members = members(node);
+        let mut removed = vec![false; members.len()];
         for (index, (key, member)) in members.iter().enumerate() {
-            let below = patch.below.get(key);
-            removed.push(below.is_some_and(|below| below.removes(member)));
-            match below.filter(|_| !removed[index]) {
-                Some(below)
-                    if below.replacement.is_some() || matches!(member.value, Value::Null) =>
-                {
-                    below.value().map_or(Some(()), |value| self.replace(node, index, &value))?;
-                }
-                Some(below) => self.edit(member, below)?,
-                None => {}
+            let Some(below) = patch.below.get(key) else { continue };
+            if below.removes(member) {
+                removed[index] = true;
+            } else if below.replacement.is_none() && !matches!(member.value, Value::Null) {
+                self.edit(member, below)?;
+            } else if let Some(value) = below.value() {
+                self.replace(node, index, below.new_key.as_deref(), &value)?;
             }
         }
         let entries = patch.new_entries(|key| !members.contains_key(key));
@@ -132,23 +128,18 @@ impl Splicer<'_> {
         }
         let ranges = self.ranges(node)?;
         self.remove(node, &ranges, &removed)?;
-        if self.is_flow(node) {
-            let added = if entries.is_empty() {
-                Yaml::List(patch.pushed.clone())
-            } else {
-                Yaml::Map(entries)
-            }
-            .flow();
-            let (inside, at) = (
-                &added[1..added.len() - 1],
-                ranges.last().map_or(node.span.range.start + 1, |last| last.end),
-            );
-            let comma = if removed.contains(&false) && !inside.is_empty() { ", " } else { "" };
-            self.splices.push((at..at, format!("{comma}{inside}")));
-            return Some(());
+        if !self.is_flow(node) {
+            self.add_entries(node, &ranges, entries)?;
+            return self.add_items(node, &ranges, &patch.pushed);
         }
-        self.add_entries(node, &ranges, entries)?;
-        self.add_items(node, &ranges, &patch.pushed)
+        let added =
+            if entries.is_empty() { Yaml::List(patch.pushed.clone()) } else { Yaml::Map(entries) };
+        let in_brackets = added.flow();
+        let inside = &in_brackets[1..in_brackets.len() - 1];
+        let at = ranges.last().map_or(node.span.range.start + 1, |last| last.end);
+        let comma = if removed.contains(&false) && !inside.is_empty() { ", " } else { "" };
+        self.splices.push((at..at, format!("{comma}{inside}")));
+        Some(())
     }
 
     fn is_flow(&self, node: &Node) -> bool {
@@ -165,26 +156,16 @@ impl Splicer<'_> {
 
     /// From each entry's key, or each item, to the end of its value.
     fn ranges(&self, node: &Node) -> Option<Vec<Range<usize>>> {
-        let ranges = match &node.value {
-            Value::Map(entries) => entries
-                .iter()
-                .map(|(key, value)| {
-                    Some(
-                        key.span.range.start
-                            ..self.end(value)?.max(self.after_colon(&key.span.range)?),
-                    )
-                })
-                .collect(),
-            _ => node
-                .items()
-                .iter()
-                .map(|item| Some(item.span.range.start..self.end(item)?))
-                .collect(),
-        };
+        let mut ranges = Vec::new();
+        for (key, value) in node.entries() {
+            let end = self.end(value)?.max(self.after_colon(&key.span.range)?);
+            ranges.push(key.span.range.start..end);
+        }
+        for item in node.items() {
+            ranges.push(item.span.range.start..self.end(item)?);
+        }
         // What comes from an anchor has its place there, out of order.
-        Option::filter(ranges, |ranges: &Vec<Range<usize>>| {
-            ranges.is_sorted_by(|a, b| a.end <= b.start)
-        })
+        if ranges.is_sorted_by(|a, b| a.end <= b.start) { Some(ranges) } else { None }
     }
 
     fn after_colon(&self, key: &Range<usize>) -> Option<usize> {
@@ -207,13 +188,26 @@ impl Splicer<'_> {
         Some(self.text.len() - rest.len() + 1)
     }
 
-    fn replace(&mut self, map: &Node, index: usize, value: &Yaml) -> Option<()> {
-        let Value::Map(entries) = &map.value else { return None };
-        let (key, old) = entries.get(index)?;
+    fn replace(
+        &mut self,
+        map: &Node,
+        index: usize,
+        new_key: Option<&str>,
+        value: &Yaml,
+    ) -> Option<()> {
+        let (key, old) = map.entries().get(index)?;
         let colon = self.after_colon(&key.span.range)?;
-        let range = colon..self.end(old)?.max(colon);
-        (matches!(old.value, Value::Null) || old.span.range.start >= colon)
-            .then(|| self.splices.push((range, format!(" {}", value.flow()))))
+        let is_from_anchor = !matches!(old.value, Value::Null) && old.span.range.start < colon;
+        if is_from_anchor {
+            return None;
+        }
+        if let Some(new_key) = new_key {
+            let was_quoted = key.span.text().starts_with('"');
+            let text = if was_quoted { format!("\"{new_key}\"") } else { quote(new_key) };
+            self.splices.push((key.span.range.clone(), text));
+        }
+        self.splices.push((colon..self.end(old)?.max(colon), format!(" {}", value.flow())));
+        Some(())
     }
 
     fn add_entries(
@@ -222,7 +216,10 @@ impl Splicer<'_> {
         ranges: &[Range<usize>],
         added: Vec<(String, Yaml)>,
     ) -> Option<()> {
-        let Value::Map(entries) = &map.value else { return added.is_empty().then_some(()) };
+        if added.is_empty() {
+            return Some(());
+        }
+        let Value::Map(entries) = &map.value else { return None };
         // A short value joins the short ones at the top, and a pool on one line gets its like.
         let last_short =
             entries.iter().take_while(|(_, value)| value.scalar().is_some()).count().checked_sub(1);
@@ -232,7 +229,10 @@ impl Splicer<'_> {
         let indent = ranges.first()?.start - self.line_start(ranges.first()?.start);
         for (name, value) in added {
             let is_short = value.inline(0).is_some();
-            let after = last_short.filter(|_| is_short).unwrap_or(ranges.len() - 1);
+            let after = match last_short {
+                Some(last) if is_short => last,
+                _ => ranges.len() - 1,
+            };
             let value = if is_among_flow_maps { Yaml::Scalar(value.flow()) } else { value };
             let gap = if indent == 0 && !is_short { "\n" } else { "" };
             self.add_lines(

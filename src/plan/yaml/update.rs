@@ -2,20 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools as _;
+use rust_decimal::Decimal;
 
-use super::editable::{PlanEditor, Trees, below, item, keys, pool_keys};
+use super::editable::{PlanDocuments, PlanEditor};
 use super::emit::Yaml;
-use super::splice::Key;
+use super::key_path::{item, keys, pool_path};
 use super::write;
 use crate::hive::names::{normalize, parent};
-use crate::hive::stored::{Policy, Status, StoredPlan, StoredPool};
+use crate::hive::stored::{Policy, StoredPlan, StoredPool};
 use crate::text::diagnostic::{Finding, Open};
 use crate::text::source::Source;
 
 /// Which pools with a weight or `rest` get a fraction in its place.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Pinning {
+pub(crate) enum ToFractions {
     /// Their shares may follow from their siblings'.
     None,
     Changed,
@@ -36,6 +36,8 @@ pub(crate) enum Uneditable {
     OtherMeaning,
     #[error("that would change {} too", .0.display())]
     SharedWith(std::path::PathBuf),
+    #[error("{} reads it and has errors, so it may change too", .0.display())]
+    SharedWithInvalid(std::path::PathBuf),
 }
 
 /// `old` is what `source` means now. Returns each file that changes, as it was and as it is.
@@ -44,52 +46,52 @@ pub(crate) fn update_plan(
     open: Open<'_>,
     old: &StoredPlan,
     new: &StoredPlan,
-    pinning: Pinning,
+    to_fractions: ToFractions,
     may_edit: &dyn Fn(&Source) -> bool,
 ) -> Result<Vec<(Source, Source)>, Uneditable> {
-    let trees = Trees::read(source, open, may_edit).map_err(Uneditable::Invalid)?;
-    let mut updater = trees.editor();
+    let documents = PlanDocuments::read(source, open, may_edit).map_err(Uneditable::Invalid)?;
+    let mut editor = documents.editor();
     if old.status != new.status {
-        updater.set(
-            &keys(&["status"]),
-            (new.status != Status::Enabled).then(|| Yaml::text(new.status.word())),
-        );
+        editor.set(&keys(&["status"]), write::status(new.status));
     }
     if old.parallelism != new.parallelism {
-        updater.set(&keys(&["parallelism"]), new.parallelism.map(|slots| Yaml::plain(&slots)));
+        editor.set(&keys(&["parallelism"]), new.parallelism.map(|slots| Yaml::plain(&slots)));
     }
     if old.default_pool != new.default_pool {
-        updater.set(&keys(&["default_pool"]), new.default_pool.as_deref().map(Yaml::text));
+        editor.set(&keys(&["default_pool"]), new.default_pool.as_deref().map(Yaml::text));
     }
-    updater.pools(old, new, pinning);
-    updater.triggers(old, new);
-    updater.names(
+    editor.pools(old, new, to_fractions);
+    editor.triggers(old, new);
+    editor.names(
         &keys(&["unmanaged", "triggers"]),
         &old.unmanaged_triggers,
         &new.unmanaged_triggers,
     );
-    updater.mappings(old, new);
-    updater.finish().ok_or(Uneditable::Layout)
+    editor.mappings(old, new);
+    editor.finish().ok_or(Uneditable::Layout)
 }
 
 impl PlanEditor<'_> {
     /// A list of names, edited item by item where this file has it.
-    fn names(&mut self, path: &[Key], old: &BTreeSet<String>, new: &BTreeSet<String>) {
+    fn names(&mut self, path: &[String], old: &BTreeSet<String>, new: &BTreeSet<String>) {
         if old == new {
             return;
         }
-        let Some(list) = self.own.get(path).filter(|_| !new.is_empty()) else {
-            return self.set(path, (!new.is_empty()).then(|| Yaml::texts(new)));
-        };
-        let gone = list
-            .items()
-            .iter()
-            .positions(|name| name.scalar().is_some_and(|name| !new.contains(&normalize(name))));
-        gone.for_each(|index| self.remove(&item(path, index)));
-        new.difference(old).for_each(|name| self.push(path, Yaml::text(name)));
+        if new.is_empty() {
+            return self.set(path, None);
+        }
+        let Some(&list) = self.own.get(path) else { return self.set(path, Some(Yaml::texts(new))) };
+        for (index, name) in list.items().iter().enumerate() {
+            if name.scalar().is_some_and(|name| !new.contains(&normalize(name))) {
+                self.remove(&item(path, index));
+            }
+        }
+        for name in new.difference(old) {
+            self.push(path, Yaml::text(name));
+        }
     }
 
-    fn pools(&mut self, old: &StoredPlan, new: &StoredPlan, pinning: Pinning) {
+    fn pools(&mut self, old: &StoredPlan, new: &StoredPlan, to_fractions: ToFractions) {
         let fraction =
             |plan: &StoredPlan, path: &str| plan.pools.get(path).map(|pool| pool.fraction);
         let paths = old.pools.keys().chain(new.pools.keys());
@@ -99,75 +101,77 @@ impl PlanEditor<'_> {
             .collect();
         for (path, pool) in &new.pools {
             let Some(before) = old.pools.get(path) else {
-                self.set(&pool_keys(path), Some(write::pool(pool, Yaml::Map(Vec::new()))));
+                self.set(&pool_path(path, &[]), Some(write::pool(pool, Yaml::Map(Vec::new()))));
                 self.undo_defaults(path, pool);
                 continue;
             };
-            let pin = match pinning {
-                Pinning::None => false,
-                Pinning::Changed => before.fraction != pool.fraction,
-                Pinning::WithSiblings => reshared.contains(&parent(path)),
+            let has_changed = before.fraction != pool.fraction;
+            let needs_fraction = match to_fractions {
+                _ if self.written_fraction(path).is_some() => has_changed,
+                ToFractions::None => false,
+                ToFractions::Changed => has_changed,
+                ToFractions::WithSiblings => reshared.contains(&parent(path)),
             };
-            self.fraction(path, before, pool, pin);
+            if needs_fraction {
+                self.fraction(path, pool.fraction);
+            }
             self.pool(path, before, pool);
         }
-        let gone = old.pools.keys().filter(|path| {
-            !new.pools.contains_key(*path)
-                && parent(path).is_none_or(|above| new.pools.contains_key(above))
-        });
-        gone.for_each(|path| self.set(&pool_keys(path), None));
+        for path in old.pools.keys().filter(|path| !new.pools.contains_key(*path)) {
+            // The children of a pool that is gone go with it.
+            if parent(path).is_none_or(|above| new.pools.contains_key(above)) {
+                self.set(&pool_path(path, &[]), None);
+            }
+        }
     }
 
-    fn fraction(&mut self, path: &str, old: &StoredPool, new: &StoredPool, pin: bool) {
-        let [path, weight] = ["fraction", "weight"].map(|key| below(&pool_keys(path), key));
-        let written = self.merged.get(&path).and_then(|node| node.scalar()).unwrap_or("rest");
-        let stays =
-            if written.eq_ignore_ascii_case("rest") { !pin } else { old.fraction == new.fraction };
-        if stays {
-            return;
-        }
-        let exact = new
-            .fraction
-            .to_string()
-            .parse::<rust_decimal::Decimal>()
-            .ok()
-            .filter(|_| written.ends_with('%'));
-        let percent = exact.and_then(|share| share.checked_mul(rust_decimal::Decimal::ONE_HUNDRED));
-        let text = percent.map_or_else(
-            || new.fraction.to_string(),
-            |percent| format!("{}%", percent.normalize()),
-        );
-        self.set(&path, Some(Yaml::Scalar(text)));
-        if self.own.contains_key(&weight) {
+    /// `None` for a pool with a weight or `rest`.
+    fn written_fraction(&self, pool: &str) -> Option<&str> {
+        let written = self.merged.get(&pool_path(pool, &["fraction"]))?.scalar()?;
+        if written.eq_ignore_ascii_case("rest") { None } else { Some(written) }
+    }
+
+    fn fraction(&mut self, pool: &str, share: f64) {
+        let was_percentage = self.written_fraction(pool).is_some_and(|text| text.ends_with('%'));
+        let value = Yaml::Scalar(match percentage(share) {
+            Some(text) if was_percentage => text,
+            _ => share.to_string(),
+        });
+        let (fraction, weight) = (pool_path(pool, &["fraction"]), pool_path(pool, &["weight"]));
+        if !self.own.contains_key(&weight) {
+            self.set(&fraction, Some(value));
+        } else if self.own.contains_key(&fraction) {
+            self.set(&fraction, Some(value));
             self.remove(&weight);
+        } else {
+            self.replace_entry(&weight, "fraction", value);
         }
     }
 
     /// A new pool is written without its empty values, which `pool_defaults` would fill.
     fn undo_defaults(&mut self, path: &str, pool: &StoredPool) {
         if pool.triggers.is_empty() && self.default(path, "triggers").is_some() {
-            self.set(&below(&pool_keys(path), "triggers"), Some(Yaml::List(Vec::new())));
+            self.set(&pool_path(path, &["triggers"]), Some(Yaml::List(Vec::new())));
         }
         if pool.scheduling() == Some(Policy::Fair) && self.default(path, "policy").is_some() {
-            self.set(&below(&pool_keys(path), "policy"), Some(Yaml::text(Policy::Fair.word())));
+            self.set(&pool_path(path, &["policy"]), Some(Yaml::text(Policy::Fair.word())));
         }
     }
 
-    fn pool(&mut self, name: &str, old: &StoredPool, new: &StoredPool) {
-        let path = &pool_keys(name);
+    fn pool(&mut self, path: &str, old: &StoredPool, new: &StoredPool) {
         if old.parallelism != new.parallelism {
-            self.set(&below(path, "parallelism"), Some(Yaml::plain(&new.parallelism)));
+            self.set(&pool_path(path, &["parallelism"]), Some(Yaml::plain(&new.parallelism)));
         }
         if old.scheduling() != new.scheduling() {
-            self.set(&below(path, "policy"), new.scheduling().map(Policy::word).map(Yaml::text));
+            let policy = new.scheduling().map(Policy::word).map(Yaml::text);
+            self.set(&pool_path(path, &["policy"]), policy);
         }
-        if new.triggers.is_empty()
-            && !old.triggers.is_empty()
-            && self.default(name, "triggers").is_some()
-        {
-            self.set(&below(path, "triggers"), Some(Yaml::List(Vec::new())));
+        let triggers = pool_path(path, &["triggers"]);
+        let loses_all = new.triggers.is_empty() && !old.triggers.is_empty();
+        if loses_all && self.default(path, "triggers").is_some() {
+            self.set(&triggers, Some(Yaml::List(Vec::new())));
         } else {
-            self.names(&below(path, "triggers"), &old.triggers, &new.triggers);
+            self.names(&triggers, &old.triggers, &new.triggers);
         }
     }
 
@@ -188,4 +192,9 @@ impl PlanEditor<'_> {
         let gone = old.triggers.keys().filter(|name| !new.triggers.contains_key(*name));
         gone.for_each(|name| self.set(&keys(&["triggers", name]), None));
     }
+}
+
+fn percentage(share: f64) -> Option<String> {
+    let exact: Decimal = share.to_string().parse().ok()?;
+    Some(format!("{}%", exact.checked_mul(Decimal::ONE_HUNDRED)?.normalize()))
 }

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools as _;
 
-use super::editable::{PlanEditor, below, item, keys, pool_keys};
+use super::editable::PlanEditor;
 use super::emit::Yaml;
+use super::key_path::{KeyPath, below, item, keys, pool_path};
 use super::node::Node;
 use super::remap::{NAME_LISTS, is_removal, mapped_names};
-use super::splice::{Key, KeyPath};
 use super::write;
 use crate::hive::names::normalize;
 use crate::hive::stored::{Entity, EntityType, Mapping, StoredPlan, remapped};
@@ -16,31 +16,33 @@ use crate::hive::stored::{Entity, EntityType, Mapping, StoredPlan, remapped};
 /// A mapping's pool and order.
 type Destination = (Option<String>, i32);
 /// The list that takes further names of one kind for one destination.
-type Homes = BTreeMap<(Destination, EntityType), KeyPath>;
+type Lists = BTreeMap<(Destination, EntityType), KeyPath>;
 
 impl PlanEditor<'_> {
     pub(super) fn mappings(&mut self, old: &StoredPlan, new: &StoredPlan) {
         let list = keys(&["mappings"]);
         let changed: BTreeSet<&Entity> = remapped(old, new).collect();
-        let homeless = changed
+        let unplaced = changed
             .iter()
             .filter_map(|&entity| Some((entity.clone(), new.mappings.get(entity)?.clone())));
-        let mut homeless: BTreeMap<Entity, Mapping> = homeless.collect();
-        let mut homes = Homes::new();
+        let mut unplaced: BTreeMap<Entity, Mapping> = unplaced.collect();
+        let mut lists = Lists::new();
         let own = self.own.get(&list).copied().map_or(&[][..], Node::items);
         for (index, entry) in own.iter().enumerate().filter(|(_, entry)| !is_removal(entry)) {
-            let destination = self.mapping_entry(&item(&list, index), entry, new, &mut homeless);
+            let destination = self.mapping_entry(&item(&list, index), entry, new, &mut unplaced);
             // An entry with a description is about its own names only.
-            if let Some(destination) = destination.filter(|_| entry.get("description").is_none()) {
+            if let Some(destination) = destination
+                && entry.get("description").is_none()
+            {
                 for (kind, key) in EntityType::ALL.into_iter().zip(NAME_LISTS) {
-                    homes
+                    lists
                         .entry((destination.clone(), kind))
                         .or_insert(below(&item(&list, index), key));
                 }
             }
         }
         for path in old.pools.keys().filter(|path| new.pools.contains_key(*path)) {
-            self.inline_names(path, &changed, &mut homes);
+            self.inline_names(path, &changed, &mut lists);
         }
         let removed_already: BTreeSet<Entity> = own
             .iter()
@@ -52,15 +54,19 @@ impl PlanEditor<'_> {
         if let Some(entry) = write::removal(lost.difference(&removed_already)) {
             self.push(&list, entry);
         }
-        homeless.retain(|entity, mapping| {
+        let mut for_new_entries = BTreeMap::new();
+        for (entity, mut mapping) in unplaced {
             // An order that the dump does not tell stays as written.
             mapping.order =
-                mapping.order.or(old.mappings.get(entity).and_then(|before| before.order));
-            let home =
-                homes.get(&((mapping.pool.clone(), mapping.order.unwrap_or(0)), entity.kind));
-            home.inspect(|home| self.push(home, Yaml::text(&entity.name))).is_none()
-        });
-        for entry in write::mappings(&homeless) {
+                mapping.order.or(old.mappings.get(&entity).and_then(|before| before.order));
+            let destination = (mapping.pool.clone(), mapping.order.unwrap_or(0));
+            if let Some(names) = lists.get(&(destination, entity.kind)) {
+                self.push(names, Yaml::text(&entity.name));
+            } else {
+                for_new_entries.insert(entity, mapping);
+            }
+        }
+        for entry in write::mappings(&for_new_entries) {
             self.push(&list, entry);
         }
     }
@@ -74,7 +80,7 @@ impl PlanEditor<'_> {
     ) -> BTreeSet<Entity> {
         let entries = self.base.get(&keys(&["mappings"])).copied().map_or(&[][..], Node::items);
         let kept = old.pools.keys().filter(|path| new.pools.contains_key(*path));
-        let pools = kept.filter_map(|path| self.base.get(&pool_keys(path)).copied());
+        let pools = kept.filter_map(|path| self.base.get(&pool_path(path, &[])).copied());
         let lost = entries.iter().chain(pools).flat_map(mapped_names).filter(|(name, _, span)| {
             changed.contains(name)
                 && (!new.mappings.contains_key(name) || self.is_included(&span.source))
@@ -82,8 +88,8 @@ impl PlanEditor<'_> {
         lost.map(|(name, ..)| name).collect()
     }
 
-    fn inline_names(&mut self, pool: &str, changed: &BTreeSet<&Entity>, homes: &mut Homes) {
-        let path = pool_keys(pool);
+    fn inline_names(&mut self, pool: &str, changed: &BTreeSet<&Entity>, lists: &mut Lists) {
+        let path = pool_path(pool, &[]);
         let order =
             self.merged.get(&below(&path, "order")).copied().or(self.default(pool, "order"));
         let order = order.and_then(|order| order.scalar()?.parse().ok()).unwrap_or(0);
@@ -103,7 +109,7 @@ impl PlanEditor<'_> {
             for index in leaving {
                 self.remove(&item(&list, index));
             }
-            homes.insert(((Some(pool.to_owned()), order), kind), list);
+            lists.insert(((Some(pool.to_owned()), order), kind), list);
         }
     }
 
@@ -111,10 +117,10 @@ impl PlanEditor<'_> {
     /// Returns where it leads then, unless it is removed.
     fn mapping_entry(
         &mut self,
-        path: &[Key],
+        path: &[String],
         entry: &Node,
         new: &StoredPlan,
-        homeless: &mut BTreeMap<Entity, Mapping>,
+        unplaced: &mut BTreeMap<Entity, Mapping>,
     ) -> Option<Destination> {
         let value = |key| entry.get(key).and_then(Node::scalar);
         let written = (
@@ -131,11 +137,11 @@ impl PlanEditor<'_> {
         let mut has_names = false;
         for (entity, at, _) in &names {
             if wanted(entity).as_ref() == Some(&destination) {
-                homeless.remove(entity);
+                unplaced.remove(entity);
                 has_names = true;
             } else {
                 self.remove(&item(&below(path, NAME_LISTS[entity.kind as usize]), *at));
-                homeless
+                unplaced
                     .entry(entity.clone())
                     .and_modify(|to| to.order = to.order.or(Some(written.1)));
             }
@@ -145,18 +151,25 @@ impl PlanEditor<'_> {
             return None;
         }
         if written.0 != destination.0 {
-            let (key, value, other) = destination
-                .0
-                .as_deref()
-                .map_or(("unmanaged", Yaml::plain(&true), "pool"), |pool| {
-                    ("pool", Yaml::text(pool), "unmanaged")
-                });
-            self.set(&below(path, key), Some(value));
-            self.remove(&below(path, other));
+            self.set_destination(path, entry, destination.0.as_deref());
         }
         if written.1 != destination.1 {
             self.set(&below(path, "order"), Some(Yaml::plain(&destination.1)));
         }
         Some(destination)
+    }
+
+    /// `None` is unmanaged.
+    fn set_destination(&mut self, path: &[String], entry: &Node, pool: Option<&str>) {
+        let (key, value, other_key) = match pool {
+            Some(pool) => ("pool", Yaml::text(pool), "unmanaged"),
+            None => ("unmanaged", Yaml::plain(&true), "pool"),
+        };
+        if entry.get(key).is_none() && entry.get(other_key).is_some() {
+            self.replace_entry(&below(path, other_key), key, value);
+        } else {
+            self.set(&below(path, key), Some(value));
+            self.remove(&below(path, other_key));
+        }
     }
 }

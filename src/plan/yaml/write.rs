@@ -1,10 +1,11 @@
-//! A stored plan as a plan file. Spellings that mean the same come out the same.
+//! A stored plan as the values of a plan file. Spellings that mean the same come out the same.
 
 use std::collections::BTreeMap;
 
 use super::emit::Yaml;
 use super::extends::Layers;
 use super::node::{Node, Value};
+use super::plan_file::PlanFile;
 use super::remap::NAME_LISTS;
 use crate::hive::names::{leaf, normalize, parent};
 use crate::hive::stored::{
@@ -20,9 +21,9 @@ use crate::text::source::Source;
 pub(crate) fn write_plan(name: &str, plan: &StoredPlan, hive: Option<Version>) -> String {
     let triggers = plan.triggers.iter().map(|(name, stored)| (name.clone(), trigger(stored)));
     let unmanaged = Yaml::object([("triggers", Some(Yaml::texts(&plan.unmanaged_triggers)))]);
-    Yaml::object([
+    let values = Yaml::object([
         ("name", Some(Yaml::text(name))),
-        ("status", (plan.status != Status::Enabled).then(|| Yaml::text(plan.status.word()))),
+        ("status", status(plan.status)),
         ("hive", hive.map(|version| Yaml::plain(&version.major()))),
         ("parallelism", plan.parallelism.map(|slots| Yaml::plain(&slots))),
         ("default_pool", plan.default_pool.as_deref().map(Yaml::text)),
@@ -30,8 +31,8 @@ pub(crate) fn write_plan(name: &str, plan: &StoredPlan, hive: Option<Version>) -
         ("triggers", Some(Yaml::Map(triggers.collect()))),
         ("unmanaged", Some(unmanaged)),
         ("mappings", Some(Yaml::List(mappings(&plan.mappings)))),
-    ])
-    .document()
+    ]);
+    PlanFile::of(values).text()
 }
 
 /// A plan file with its bases and included files merged in, and each value as it was written.
@@ -42,7 +43,7 @@ pub(crate) fn write_merged(source: &Source, open: Open<'_>) -> Result<String, Fi
             (normalize(key) != "name", !matches!(value, Yaml::Scalar(_)))
         });
     }
-    Ok(plan.document())
+    Ok(PlanFile::of(plan).text_as_ordered())
 }
 
 pub(super) fn as_written(node: &Node) -> Yaml {
@@ -60,6 +61,14 @@ pub(super) fn as_written(node: &Node) -> Yaml {
     }
 }
 
+/// `None` for the status that a plan has when its file names none.
+pub(super) fn status(status: Status) -> Option<Yaml> {
+    match status {
+        Status::Enabled => None,
+        other => Some(Yaml::text(other.word())),
+    }
+}
+
 fn pools(plan: &StoredPlan) -> Yaml {
     // Children sort after their parent, so going backwards finishes them first.
     let mut children: BTreeMap<Option<&str>, Vec<(String, Yaml)>> = BTreeMap::new();
@@ -67,9 +76,11 @@ fn pools(plan: &StoredPlan) -> Yaml {
         |pools: Option<Vec<(String, Yaml)>>| Yaml::Map(pools.into_iter().flatten().rev().collect());
     for (path, stored) in plan.pools.iter().rev() {
         let written = pool(stored, in_order(children.remove(&Some(path.as_str()))));
-        // A pool that has lost its parent keeps its whole path.
-        let parent = parent(path).filter(|parent| plan.pools.contains_key(*parent));
-        let name = if parent.is_some() { leaf(path) } else { path };
+        let (parent, name) = match parent(path) {
+            Some(parent) if plan.pools.contains_key(parent) => (Some(parent), leaf(path)),
+            // A pool that has lost its parent keeps its whole path.
+            _ => (None, path.as_str()),
+        };
         children.entry(parent).or_default().push((name.to_owned(), written));
     }
     in_order(children.remove(&None))
@@ -129,13 +140,12 @@ pub(super) fn mappings(mappings: &BTreeMap<Entity, Mapping>) -> Vec<Yaml> {
 /// The entry that removes these names' inherited mappings, if there are any.
 pub(super) fn removal<'a>(names: impl Iterator<Item = &'a Entity>) -> Option<Yaml> {
     let names: Vec<&Entity> = names.collect();
+    if names.is_empty() {
+        return None;
+    }
     let lists = EntityType::ALL.into_iter().zip(NAME_LISTS).map(|(kind, key)| {
-        (
-            key,
-            Some(Yaml::texts(
-                names.iter().filter(|name| name.kind == kind).map(|entity| &entity.name),
-            )),
-        )
+        let of_kind = names.iter().filter(|entity| entity.kind == kind);
+        (key, Some(Yaml::texts(of_kind.map(|entity| &entity.name))))
     });
-    (!names.is_empty()).then(|| Yaml::object(lists.chain([("pool", Some(Yaml::plain(&"null")))])))
+    Some(Yaml::object(lists.chain([("pool", Some(Yaml::plain(&"null")))])))
 }

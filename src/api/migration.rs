@@ -1,7 +1,5 @@
 //! Dumps, and the scripts that lead from one to the wanted plans.
 
-use std::path::Path;
-
 use crate::Deployment;
 use crate::change::hazard::Hazard;
 use crate::change::migrate::{Script, Stage, Step};
@@ -9,7 +7,6 @@ use crate::change::options::Options;
 use crate::hive::dump::{Dump, read_dump};
 use crate::jobs::error::Error;
 use crate::plan::Plan;
-use crate::project::import::{Choice, Intake, new_files};
 use crate::text::source::Source;
 
 impl Dump {
@@ -78,9 +75,7 @@ impl Script {
 /// An invalid plan gets one too, with its findings in a comment at the end.
 ///
 /// # Errors
-/// If the dump does not tell enough about a plan.
+/// If the dump does not tell enough about a plan, or shows a drain that is not finished.
 pub fn import(dump: &Dump, options: &Options) -> Result<Vec<Source>, Error> {
-    let intake = Intake::of_dump(dump, options, Choice::default())?;
-    let files = new_files(&intake, Path::new(""), "../schemas/plan.schema.json");
-    Ok(files.into_iter().map(|file| Source::new(file.file_name, &file.text)).collect())
+    crate::jobs::import::plan_files(dump, options)
 }

@@ -8,7 +8,6 @@ use crate::hive::dump::Dump;
 use crate::jobs::error::Error;
 use crate::jobs::inputs::ServerVersion;
 use crate::plan::Plan;
-use crate::project::import::{self, Choice, Intake};
 use crate::project::workspace::{Rewrite, Scope, Selection, Workspace, replace_all};
 use crate::text::diagnostic::Finding;
 use crate::text::source::Source;
@@ -57,17 +56,14 @@ impl Workspace<'_> {
     /// The edits of `import --update`, which make the scope's files mean the plans in `dump`. Nothing is written.
     ///
     /// # Errors
-    /// If a file is invalid, or cannot be edited safely.
+    /// If a file is invalid, or cannot be edited safely, or a drain is not finished.
     pub fn adopt(
         &self,
         scope: &Scope,
         dump: &Dump,
         options: &Options,
     ) -> Result<Vec<Rewrite>, Error> {
-        let options = scope.complete(options.clone());
-        let intake = Intake::of_dump(dump, &options, Choice::default())?;
-        let update = import::update(*self, &scope.files, &intake, &options)?;
-        update.left_alone.into_iter().next().map_or(Ok(update.rewrites), |file| Err(file.into()))
+        crate::jobs::import::adopt(*self, scope, dump, options)
     }
 
     /// The edits of `hiveplan check --fix`, for the plans that [`Workspace::scopes`] finds. Nothing is written.
@@ -86,9 +82,9 @@ impl Workspace<'_> {
     /// The edits of `hiveplan factor`. A new base has an empty text before. Nothing is written.
     ///
     /// # Errors
-    /// If a plan is invalid.
+    /// If a plan is invalid, or an environment that may read its file cannot be read.
     pub fn factor(&self, scopes: &[Scope]) -> Result<Vec<Rewrite>, Error> {
-        Ok(crate::project::factor::factor(*self, scopes)?.rewrites)
+        Ok(crate::jobs::factor::preview(*self, scopes)?.rewrites)
     }
 }
 

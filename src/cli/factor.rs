@@ -1,15 +1,12 @@
 //! `hiveplan factor`
 
-use std::path::PathBuf;
-
 use clap::Args;
 
 use super::exit::CliResult;
 use super::files::WORKSPACE;
 use super::plans::PlanSet;
 use super::terminal;
-use crate::project::factor::{factor, lines};
-use crate::project::workspace::replace_all;
+use crate::jobs::factor::{Factoring, factor, preview};
 use crate::report;
 use crate::text::count;
 
@@ -28,35 +25,54 @@ pub(super) struct Factor {
 
 impl Factor {
     pub(super) fn run(self) -> CliResult {
-        run(&self.plans.paths, self.plans.env.name(), self.diff)
+        let scopes = WORKSPACE.scopes(&self.plans.paths, self.plans.env.name())?;
+        if self.diff {
+            print(&preview(WORKSPACE, &scopes)?, Files::Unchanged)
+        } else {
+            print(&factor(WORKSPACE, &scopes)?, Files::Written)
+        }
     }
 }
 
-pub(super) fn run(paths: &[PathBuf], environment: Option<&str>, only_prints: bool) -> CliResult {
-    let factoring = factor(WORKSPACE, &WORKSPACE.all_scopes(paths, environment)?)?;
-    let files = &factoring.rewrites;
-    if files.is_empty() {
-        terminal::say(&match factoring.notes.len() {
-            0 => "Nothing to factor.".to_owned(),
-            _ => "Nothing to factor. Plans that share files already are left alone.".to_owned(),
+#[derive(Clone, Copy)]
+pub(super) enum Files {
+    Unchanged,
+    Written,
+}
+
+pub(super) fn print(factoring: &Factoring, files: Files) -> CliResult {
+    if factoring.rewrites.is_empty() {
+        terminal::say(if factoring.notes.is_empty() {
+            "Nothing to factor."
+        } else {
+            "Nothing to factor. Plans that share files already are left alone."
         });
         return Ok(());
     }
-    factoring.notes.iter().for_each(|note| terminal::note(note));
-    if only_prints {
-        files.iter().try_for_each(|file| {
-            terminal::print_styled(&report::diff::patch(&file.before, &file.after))
-        })?;
-    } else {
-        replace_all(files)?;
-        files.iter().try_for_each(|file| terminal::print(&format!("{}\n", file.path.display())))?;
+    for note in &factoring.notes {
+        terminal::note(note);
     }
-    let before: usize = files.iter().map(|file| lines(file.before.text())).sum();
-    let after: usize = files.iter().map(|file| lines(file.after.text())).sum();
+    for place in &factoring.unsearched {
+        terminal::warning(&place.warning());
+    }
+    for file in &factoring.rewrites {
+        match files {
+            Files::Unchanged => {
+                terminal::print_styled(&report::diff::patch(&file.before, &file.after))?
+            }
+            Files::Written => terminal::print(&format!("{}\n", file.path.display()))?,
+        }
+    }
+    let verb = match files {
+        Files::Unchanged => "This would write",
+        Files::Written => "Wrote",
+    };
+    let plans =
+        if factoring.unsearched.is_empty() { "Every plan" } else { "Every plan that was found" };
+    let (before, after) = factoring.line_counts();
     terminal::say(&format!(
-        "{} {}: {before} lines become {after}. Every plan means what it did.",
-        if only_prints { "This would write" } else { "Wrote" },
-        count(files.len(), "file")
+        "{verb} {}: {before} lines become {after}. {plans} means what it did.",
+        count(factoring.rewrites.len(), "file")
     ));
     Ok(())
 }

@@ -3,9 +3,7 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::exit::CliResult;
-use super::terminal;
-use crate::project::workspace::{self, Disk, Files, Workspace};
+use crate::project::workspace::{Disk, Files, Workspace};
 
 struct WithStdin;
 
@@ -35,14 +33,4 @@ impl Files for WithStdin {
     fn folders_and_yaml(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
         Disk.folders_and_yaml(folder)
     }
-}
-
-/// Writes all the files and prints their names or, if one exists, writes none and gives `advice`.
-pub(super) fn write_new(
-    files: &[(PathBuf, String)],
-    force: bool,
-    advice: &'static str,
-) -> CliResult {
-    workspace::write_new(files, force, advice)?;
-    files.iter().try_for_each(|(path, _)| terminal::print(&format!("{}\n", path.display())))
 }

@@ -5,11 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::exit::CliResult;
-use super::{files, terminal};
-use crate::plan::project::Project;
-use crate::plan::schema;
-use crate::project::workspace::starter;
-use crate::report;
+use super::files::WORKSPACE;
+use super::terminal;
+use crate::jobs::init::{Existing, Pipeline, init};
 
 /// Write a starter repository: plans, schemas, a pre-commit hook and a pipeline
 #[derive(Args)]
@@ -34,21 +32,18 @@ enum Forge {
 
 impl Init {
     pub(super) fn run(self) -> CliResult {
-        let schemas = [
-            ("schemas/plan.schema.json", report::json(&schema::plan())),
-            ("schemas/project.schema.json", report::json(&schema::of::<Project>())),
-        ];
         let pipeline = match self.ci {
-            Forge::Github => starter::GITHUB,
-            Forge::Gitlab => starter::GITLAB,
+            Forge::Github => Pipeline::GitHub,
+            Forge::Gitlab => Pipeline::GitLab,
         };
-        let schemas = schemas.iter().map(|(path, text)| (*path, text.as_str()));
-        let all =
-            starter::PLANS.into_iter().chain(schemas).chain(starter::CHECKS).chain([pipeline]);
-        let all: Vec<_> = all
-            .map(|(path, text)| (path_clean::clean(self.folder.join(path)), text.to_owned()))
-            .collect();
-        files::write_new(&all, self.force, "Pass --force to overwrite them.")?;
+        let existing = if self.force { Existing::Overwrite } else { Existing::Refuse };
+        let written = init(WORKSPACE, &self.folder, pipeline, existing)?;
+        for place in &written.unsearched {
+            terminal::warning(&place.warning());
+        }
+        for path in &written.paths {
+            terminal::print(&format!("{}\n", path.display()))?;
+        }
         terminal::say(
             "Next: run `hiveplan check` there, and see ci/README.md for the pipeline's settings.",
         );

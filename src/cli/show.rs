@@ -6,7 +6,7 @@ use super::exit::CliResult;
 use super::files::WORKSPACE;
 use super::plans::OnePlan;
 use super::terminal;
-use crate::plan::yaml::{read_plan, write_merged};
+use crate::jobs::show;
 use crate::report::{self, outline::Outline};
 
 /// Show the pool tree, with each pool's share of the cluster
@@ -35,16 +35,11 @@ impl Show {
     pub(super) fn run(self) -> CliResult {
         let chosen = self.plan.load()?;
         let outline = Outline::of(&chosen.plan);
-        let open = |path: &std::path::Path| WORKSPACE.open(path);
         terminal::print(&match self.format {
             Format::Text => report::show::text(&outline),
             Format::Mermaid => report::show::mermaid(&outline),
-            Format::Yaml => write_merged(&chosen.source, &open)?,
-            Format::Origins => {
-                let mut findings = Vec::new();
-                let draft = read_plan(&chosen.source, &open, &mut findings);
-                report::origins::text(&draft.ok_or(findings)?)
-            }
+            Format::Yaml => show::merged_yaml(WORKSPACE, &chosen)?,
+            Format::Origins => show::origins(WORKSPACE, &chosen)?,
             Format::Json => report::json(&outline),
         })
     }

@@ -44,7 +44,7 @@ pub(crate) enum ErrorCause {
     #[error(transparent)]
     Irreversible(#[from] migrate::Irreversible),
     #[error(transparent)]
-    NoSuchPlan(#[from] import::NoSuchPlan),
+    NotImported(#[from] import::NotImported),
     #[error(transparent)]
     LeftAlone(#[from] import::LeftAlone),
     #[error(transparent)]
@@ -114,12 +114,13 @@ impl Error {
             ErrorCause::NotLocked(NotLocked::Busy) | ErrorCause::SwitchNotMade { .. } => {
                 ErrorKind::Refused
             }
+            ErrorCause::NotImported(import::NotImported::InDrain(_)) => ErrorKind::Refused,
             ErrorCause::Mismatch(_)
             | ErrorCause::NotLocked(_)
             | ErrorCause::Usage(_)
             | ErrorCause::Workspace(_)
             | ErrorCause::Write(_)
-            | ErrorCause::NoSuchPlan(_)
+            | ErrorCause::NotImported(_)
             | ErrorCause::NotActivated(apply::NotActivated::Unknown { .. })
             | ErrorCause::Blocked(
                 apply::Blocked::NothingToReload
@@ -185,7 +186,7 @@ convert! {
     import::ImportError => |error| match error {
         import::ImportError::Findings(findings) => ErrorCause::Findings(findings),
         import::ImportError::Mismatch(mismatch) => mismatch.into(),
-        import::ImportError::NoSuchPlan(missing) => missing.into(),
+        import::ImportError::NotImported(cause) => cause.into(),
     };
     apply::Blocked => |error| match error {
         apply::Blocked::IncompleteBase(finding) => ErrorCause::Findings(vec![finding]),
@@ -195,6 +196,7 @@ convert! {
     workspace::WriteError => ErrorCause::from;
     migrate::Bug => ErrorCause::from;
     migrate::Irreversible => ErrorCause::from;
+    import::NotImported => ErrorCause::from;
     import::LeftAlone => ErrorCause::from;
     Box<apply::Stopped> => ErrorCause::from;
     ServerError => server_cause;

@@ -9,10 +9,14 @@ pub(crate) mod diff;
 #[cfg(feature = "cli")]
 pub(crate) mod dump;
 pub(crate) mod error;
+pub(crate) mod factor;
+pub(crate) mod import;
+pub(crate) mod init;
 pub(crate) mod inputs;
 mod lock;
 mod message;
 mod saved_run;
+pub(crate) mod show;
 #[cfg(feature = "cli")]
 pub(crate) mod status;
 

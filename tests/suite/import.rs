@@ -137,3 +137,18 @@ fn the_longest_pool_name_that_hive_stores_is_imported() {
     scratch.run("import live.tsv --out plans").exits(0);
     assert_eq!(scratch.run("diff plans --live live.tsv --check").ok(), "");
 }
+
+#[test]
+fn a_plan_through_a_pipe_is_a_plan_however_it_is_laid_out() {
+    let scratch = Scratch::new();
+    scratch.write("plans/p.yaml", "name: p\npools:\n  a: {fraction: 1, parallelism: 2}\n");
+    for plan in [
+        "{name: p, pools: {a: {fraction: 1, parallelism: 2}}}",
+        "{\n  \"name\": \"p\",\n  \"pools\": {\"a\": {\"fraction\": 1, \"parallelism\": 2}}\n}",
+        "# create it first\n---\n  Name: p\n  pools: {a: {fraction: 1, parallelism: 2}}",
+        "'name': p\r\npools: {a: {fraction: 1, parallelism: 2}}\r\n",
+        "extends: plans/p.yaml",
+    ] {
+        scratch.write("piped", plan).bash("hiveplan diff plans --live - --check < piped").exits(0);
+    }
+}

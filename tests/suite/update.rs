@@ -1,5 +1,7 @@
 //! `import --update`.
 
+use hiveplan::{Disk, Dump, ErrorKind, Options, Source, Workspace};
+
 use crate::random_pairs::{options, run};
 use crate::support::cli::{Scratch, changes, shipped};
 use crate::support::random::Random;
@@ -193,4 +195,122 @@ fn the_patch_of_tune_applies_to_a_file_saved_on_windows() {
             && tuned.starts_with('\u{feff}')
             && tuned.matches('\n').count() == tuned.matches("\r\n").count()
     );
+}
+
+#[test]
+fn a_key_that_gives_way_to_another_keeps_its_place_and_its_comments() {
+    let edits = "ALTER POOL fix.a SET ALLOC_FRACTION = 0.5; ALTER POOL fix.b SET ALLOC_FRACTION = 0.5; ALTER USER MAPPING 'ann' IN fix UNMANAGED";
+    let in_blocks = "name: p
+pools:
+  a:
+    # For the CFO.
+    weight: 3 # agreed in May
+    parallelism: 1
+  b: {weight: 1, parallelism: 1}
+mappings:
+  - users: [ann]
+    pool: a # she asked
+";
+    let in_brackets = "name: p
+pools:
+  a: {Weight: 3, # agreed in May
+      parallelism: 1}
+  b: {weight: 1, parallelism: 1}
+mappings: [{pool: a, # she asked
+            users: [ann]}]
+";
+    let as_json = r#"{"name": "p", "mappings": [{"pool": "a", "users": ["ann"]}],
+"pools": {"a": {"weight": 3, "parallelism": 1}, "b": {"weight": 1, "parallelism": 1}}}"#;
+    for (plan, kept) in [
+        (
+            in_blocks,
+            [
+                "    # For the CFO.\n    fraction: 0.5 # agreed in May\n",
+                "unmanaged: true # she asked",
+            ],
+        ),
+        (in_brackets, ["{fraction: 0.5, # agreed in May", "{unmanaged: true, # she asked"]),
+        (as_json, [r#"{"fraction": 0.5, "parallelism""#, r#"{"unmanaged": true, "users""#]),
+    ] {
+        let scratch = Scratch::new();
+        change_by_hand(scratch.write("plans/p.yaml", plan), "plans", "p", edits);
+        scratch.run("import live.tsv --out plans --update").ok();
+        scratch.run("diff plans --live live.tsv --check").ok();
+        let text = scratch.read("plans/p.yaml");
+        assert!(kept.iter().all(|part| text.contains(part)), "{text}");
+    }
+}
+
+/// Runs the first `stages` stages of the drain from live.tsv to the plans.
+fn drain_part_way(scratch: &Scratch, stages: usize) {
+    let report = scratch.run("diff plans --live live.tsv --drain --format json").exits(0).json();
+    for stage in &report["stages"].as_array().unwrap()[..stages] {
+        scratch.write("stage.sql", stage["sql"].as_str().unwrap());
+        scratch.run("rehearse stage.sql --live live.tsv --dump-to live.tsv").ok();
+    }
+}
+
+#[test]
+fn nothing_is_imported_during_a_drain() {
+    let plan = |name: &str, status: &str, etl: &str| {
+        format!(
+            "name: {name}\nstatus: {status}\ndefault_pool: bi\npools:\n  bi: {{weight: 1, parallelism: 4}}\n{etl}"
+        )
+    };
+    let etl = |slots: u32| format!("  etl: {{weight: 1, parallelism: {slots}, users: [loader]}}\n");
+    let lowered = vec![("day", plan("day", "active", &etl(2)))];
+    let removed = vec![("day", plan("day", "active", ""))];
+    let switched =
+        vec![("day", plan("day", "enabled", &etl(4))), ("night", plan("night", "active", &etl(1)))];
+    let name_taken = etl(2) + "  twin_of_etl: {weight: 1, parallelism: 1, users: [ann]}\n";
+    let name_taken = vec![("day", plan("day", "active", &name_taken))];
+    for (wanted, stages, sign) in [
+        (&lowered, 1, "`twin_of_etl`"),
+        (&lowered, 2, "`twin_of_etl`"),
+        (&name_taken, 1, "`twin_of_etl_2`"),
+        (&switched, 1, "`night_drain_stage_1`"),
+        (&removed, 1, "kept until they are empty"),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("plans/day.yaml", plan("day", "active", &etl(4)));
+        scratch.bash("hiveplan compile plans | hiveplan rehearse - --dump-to live.tsv").ok();
+        for (name, text) in wanted {
+            scratch.write(&format!("plans/{name}.yaml"), text);
+        }
+        drain_part_way(&scratch, stages);
+        let before = scratch.bash("cat plans/*").ok();
+        for flag in ["--update", "--force"] {
+            let command = format!("import live.tsv --out plans {flag}");
+            scratch.run(&command).exits(4).says("a drain is not finished").says(sign);
+        }
+        assert_eq!(scratch.bash("cat plans/*").ok(), before);
+
+        let dump = Dump::parse(&Source::new("live.tsv", &scratch.read("live.tsv"))).unwrap();
+        let (workspace, defaults) = (Workspace::new(&Disk), Options::default());
+        let scope = &workspace.scopes(&[scratch.path("plans")], None).unwrap()[0];
+        assert_eq!(
+            workspace.adopt(scope, &dump, &defaults).unwrap_err().kind(),
+            ErrorKind::Refused
+        );
+        // Only the files tell a pool that is being removed from one that is meant to stay.
+        if *wanted != removed {
+            scratch.run("import live.tsv --out new").exits(4).says("a drain is not finished");
+            assert!(scratch.list("new").is_empty());
+            assert_eq!(hiveplan::import(&dump, &defaults).unwrap_err().kind(), ErrorKind::Refused);
+        }
+    }
+}
+
+#[test]
+fn a_pool_that_is_only_named_like_a_twin_is_imported() {
+    let scratch = Scratch::new();
+    let plan =
+        "name: p\nstatus: active\ndefault_pool: a\npool_defaults: {weight: 1, parallelism: 2}\n";
+    let live = "hiveplan compile plans | hiveplan rehearse - --dump-to live.tsv";
+    scratch.write("plans/p.yaml", format!("{plan}pools: {{a: {{}}, twin_of_a: {{users: [ann]}}}}"));
+    scratch.bash(live).ok();
+    scratch.run("import live.tsv --out new").ok();
+    // With no traffic it could be a twin, but the file has it.
+    scratch.edit("plans/p.yaml", "users: [ann]", "").bash(live).ok();
+    scratch.run("import live.tsv --out plans --update").exits(0).says("Updated 0 files");
 }

@@ -68,10 +68,9 @@ pub(super) fn extract(
     ];
     for grouping in groupings {
         let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-        family
-            .iter()
-            .enumerate()
-            .for_each(|(index, plan)| groups.entry(grouping(plan)).or_default().push(index));
+        for (index, plan) in family.iter().enumerate() {
+            groups.entry(grouping(plan)).or_default().push(index);
+        }
         for ((folder, name, whose), group) in groups {
             let lines = shared(&group.iter().map(|&index| &members[index]).collect_vec());
             let values = lines.iter().filter(|(_, line)| line.value.is_some()).count();
@@ -109,8 +108,12 @@ fn shared(group: &[&Member<'_>]) -> Vec<(KeyPath, PlanLine)> {
         // Names move between layers, and entries add up, so no override could take one back.
         let is_list = ["mappings", "tests"].contains(&path[0].as_str())
             || NAME_LISTS.contains(&path.last()?.as_str());
-        (count > served + 1 && (!is_list || count == group.len()))
-            .then(|| (path.clone(), line.clone()))
+        let spares_overrides = count > served + 1;
+        if spares_overrides && (!is_list || count == group.len()) {
+            Some((path.clone(), line.clone()))
+        } else {
+            None
+        }
     });
     lines.collect()
 }
@@ -118,17 +121,16 @@ fn shared(group: &[&Member<'_>]) -> Vec<(KeyPath, PlanLine)> {
 impl Member<'_> {
     fn text(&self) -> String {
         let mut file = self.plan.file.clone();
-        file.lines.retain(|path, line| {
-            self.inherited
-                .get(path)
-                .is_none_or(|base| base != line && (line.value.is_some() || line.has_comments()))
+        file.lines.retain(|path, line| match self.inherited.get(path) {
+            None => true,
+            Some(inherited) if inherited == line => false,
+            // A key with others below it is written anyway, if one of those stays.
+            Some(_) => line.value.is_some() || line.has_comments(),
         });
         let paths = self.bases.iter().map(|base| {
-            let mut folders = self.plan.folder.ancestors().enumerate();
-            let (up, name) = folders
-                .find_map(|(up, above)| Some((up, base.strip_prefix(above).ok()?)))
-                .unwrap_or((0, base));
-            Yaml::path(&format!("{}{}", "../".repeat(up), name.display()))
+            let path =
+                pathdiff::diff_paths(base, &self.plan.folder).unwrap_or_else(|| base.clone());
+            Yaml::path(&path.display().to_string())
         });
         if !self.bases.is_empty() {
             let extends = paths.exactly_one().unwrap_or_else(|paths| Yaml::List(paths.collect()));

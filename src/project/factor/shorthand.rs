@@ -16,32 +16,40 @@ const FEWEST_WEIGHTED: usize = 3;
 const LARGEST_TOTAL_WEIGHT: u32 = 1000;
 
 pub(super) fn shorten(file: &mut PlanFile, plan: &Plan) {
-    weigh(file, plan);
+    use_weights(file, plan);
     // Whoever has written defaults has chosen them.
     if !file.lines.keys().flatten().any(|key| key == "pool_defaults") {
         inline_mappings(file);
         for key in ["parallelism", "policy", "triggers", "order"] {
-            hoist(file, plan, key);
+            set_defaults(file, plan, key);
         }
     }
 }
 
 /// Whole numbers that come to exactly these fractions: percentages if those do, or else the smallest.
 fn weights(fractions: &[(&str, Decimal)], whole: Decimal) -> Option<Vec<Decimal>> {
-    std::iter::once(100).chain(1..=LARGEST_TOTAL_WEIGHT).map(Decimal::from).find_map(|total| {
-        let weights = fractions.iter().map(|&(name, fraction)| {
-            let weight = (fraction * total).round();
-            (!weight.is_zero() && (weight / total - fraction).abs() < UNIT * Decimal::TEN)
-                .then_some((name, weight))
-        });
-        let weights: Vec<_> = weights.collect::<Option<_>>()?;
-        let is_exact =
-            split(whole, &weights).iter().eq(fractions.iter().map(|(_, fraction)| fraction));
-        is_exact.then(|| weights.into_iter().map(|(_, weight)| weight).collect())
-    })
+    for total in std::iter::once(100).chain(1..=LARGEST_TOTAL_WEIGHT).map(Decimal::from) {
+        let weights: Vec<(&str, Decimal)> = fractions
+            .iter()
+            .map_while(|&(name, fraction)| Some((name, near_weight(fraction, total)?)))
+            .collect();
+        if weights.len() == fractions.len()
+            && split(whole, &weights).iter().eq(fractions.iter().map(|(_, fraction)| fraction))
+        {
+            return Some(weights.into_iter().map(|(_, weight)| weight).collect());
+        }
+    }
+    None
 }
 
-fn weigh(file: &mut PlanFile, plan: &Plan) {
+/// The whole number that is this fraction of `total`, but for rounding.
+fn near_weight(fraction: Decimal, total: Decimal) -> Option<Decimal> {
+    let weight = (fraction * total).round();
+    let is_near = (weight / total - fraction).abs() < UNIT * Decimal::TEN;
+    if is_near && !weight.is_zero() { Some(weight) } else { None }
+}
+
+fn use_weights(file: &mut PlanFile, plan: &Plan) {
     let mut families: BTreeMap<Option<&str>, Vec<&String>> = BTreeMap::new();
     plan.pools.keys().for_each(|path| families.entry(parent(path)).or_default().push(path));
     for (above, siblings) in families {
@@ -56,12 +64,10 @@ fn weigh(file: &mut PlanFile, plan: &Plan) {
         }
         let fractions =
             siblings.iter().map(|path| (leaf(path), *plan.pools[*path].fraction)).collect_vec();
-        for (path, weight) in
-            siblings.iter().zip(weights(&fractions, divisible(above.is_some())).unwrap_or_default())
-        {
-            "weight".clone_into(
-                &mut file.set(pool_path(path, &["fraction"]), Yaml::plain(&weight)).key,
-            );
+        let Some(weights) = weights(&fractions, divisible(above.is_some())) else { continue };
+        for (path, weight) in siblings.iter().zip(weights) {
+            let line = file.set(pool_path(path, &["fraction"]), Yaml::plain(&weight));
+            "weight".clone_into(&mut line.key);
         }
     }
 }
@@ -101,7 +107,7 @@ fn inline_mappings(file: &mut PlanFile) {
 }
 
 /// From the plan down, sets a default wherever that saves at least two values.
-fn hoist(file: &mut PlanFile, plan: &Plan, key: &str) {
+fn set_defaults(file: &mut PlanFile, plan: &Plan, key: &str) {
     let unset = match key {
         "triggers" => Some(Yaml::List(Vec::new())),
         "order" => Some(Yaml::plain(&0)),
@@ -129,13 +135,15 @@ fn hoist(file: &mut PlanFile, plan: &Plan, key: &str) {
     let nearest = |defaults: &BTreeMap<&str, Yaml>, path| {
         ancestors(path).find_map(|above| defaults.get(above).cloned()).or(unset.clone())
     };
-    for (holder, values) in
-        below.iter().filter(|(_, values)| values.iter().all(|value| value.is_some()))
-    {
+    for (holder, values) in &below {
+        // A default would give a value to a pool that has none.
+        if values.iter().any(|value| value.is_none()) {
+            continue;
+        }
         let inherited = nearest(&defaults, holder);
         let agreeing = values.iter().filter(|value| ***value == inherited).count();
-        if let Some((Some(value), _)) =
-            commonest(values.iter().copied()).filter(|(_, count)| *count >= agreeing + 3)
+        if let Some((Some(value), count)) = commonest(values.iter().copied())
+            && count >= agreeing + 3
         {
             file.set(pool_path(holder, &["pool_defaults", key]), value.clone());
             defaults.insert(holder, value.clone());
@@ -143,11 +151,13 @@ fn hoist(file: &mut PlanFile, plan: &Plan, key: &str) {
     }
     let mut implied = BTreeSet::new();
     for (path, value) in values {
-        if let Some(value) = value.filter(|value| Some(value) != nearest(&defaults, path).as_ref())
-        {
-            file.set(pool_path(path, &[key]), value);
-        } else {
-            implied.insert(pool_path(path, &[key]));
+        match value {
+            Some(value) if nearest(&defaults, path).as_ref() != Some(&value) => {
+                file.set(pool_path(path, &[key]), value);
+            }
+            _ => {
+                implied.insert(pool_path(path, &[key]));
+            }
         }
     }
     file.lines.retain(|path, line| !implied.contains(path) || line.has_comments());

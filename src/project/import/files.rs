@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools as _;
 
-use super::Intake;
+use super::LivePlans;
 use super::queues::plan_of_queues;
 use crate::hive::names::{OldCopy, is_copy, normalize, working_copy_of};
 use crate::hive::stored::{Status, StoredPlan};
@@ -20,13 +20,13 @@ pub(crate) struct Imported {
 }
 
 /// `folder` is put before file names in findings, and `schema` is the schema's path from there.
-pub(crate) fn new_files(intake: &Intake, folder: &std::path::Path, schema: &str) -> Vec<Imported> {
-    let (plans, target) = (&intake.plans, intake.target);
+pub(crate) fn new_files(live: &LivePlans, folder: &std::path::Path, schema: &str) -> Vec<Imported> {
+    let (plans, target) = (&live.plans, live.target);
     // With another plan enabled, a scheduler may be switching them, and `status: active` would fight it.
     let is_scheduled =
         plans.iter().any(|(name, plan)| plan.status == Status::Enabled && !is_copy(name));
     let mut taken = BTreeSet::new();
-    let files = intake.chosen.iter().map(|name| {
+    let files = live.chosen.iter().map(|name| {
         let mut plan = plans[name].clone();
         if plan.status == Status::Active && is_scheduled {
             plan.status = Status::Enabled;
@@ -131,5 +131,5 @@ fn with_findings(text: &str, findings: &[Finding]) -> String {
             finding.message().replace(char::is_control, " ")
         )
     });
-    format!("{text}\n# Found on import; remove these lines once mended:\n{}", lines.format(""))
+    format!("{text}\n# Found on import; remove these lines once fixed:\n{}", lines.format(""))
 }

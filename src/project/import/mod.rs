@@ -1,5 +1,6 @@
 //! From a server's plans to plan files: new ones, or edits to those that exist.
 
+mod drain;
 mod files;
 mod queue_mappings;
 mod queues;
@@ -12,26 +13,35 @@ pub(crate) use files::{Imported, file_of_queues, new_files};
 use itertools::Itertools as _;
 pub(crate) use queues::is_xml;
 pub(crate) use rewrite::rewrite;
-pub(crate) use update::{LeftAlone, update};
+pub(crate) use update::{LeftAlone, Update, update};
 
 use crate::change::options::{Mismatch, Options};
 use crate::change::rehearse::{CannotStart, rehearse};
 use crate::hive::dump::Dump;
 use crate::hive::names::{DEFAULT_NAMESPACE, OldCopy, is_copy};
-use crate::hive::stored::Plans;
+use crate::hive::stored::{Plans, StoredPlan};
 use crate::hive::version::Target;
 use crate::text::diagnostic::{Finding, has_errors};
 use crate::text::source::Source;
 
 #[derive(Debug, thiserror::Error)]
-#[error("there is no plan `{0}` to import")]
-pub(crate) struct NoSuchPlan(String);
+pub(crate) enum NotImported {
+    #[error("there is no plan `{0}` to import")]
+    NoSuchPlan(String),
+    #[error("--name and --ams are for a capacity-scheduler.xml")]
+    FlagsForQueues,
+    #[error(
+        "nothing was imported, as a drain is not finished: {0}\n\
+         Finish it with `hiveplan apply --drain`, and import after that."
+    )]
+    InDrain(drain::DrainSign),
+}
 
 #[derive(Debug)]
 pub(crate) enum ImportError {
     Findings(Vec<Finding>),
     Mismatch(Mismatch),
-    NoSuchPlan(NoSuchPlan),
+    NotImported(NotImported),
 }
 
 /// Which plans to take. With no names, all but the copies.
@@ -42,7 +52,7 @@ pub(crate) struct Choice<'a> {
 }
 
 /// The plans of one namespace, and those of them to import.
-pub(crate) struct Intake {
+pub(crate) struct LivePlans {
     pub plans: Plans,
     pub chosen: BTreeSet<String>,
     pub target: Target,
@@ -51,7 +61,7 @@ pub(crate) struct Intake {
     pub notes: Vec<String>,
 }
 
-impl Intake {
+impl LivePlans {
     pub(crate) fn of_dump(
         dump: &Dump,
         options: &Options,
@@ -62,8 +72,8 @@ impl Intake {
         let (others, target) =
             (dump.namespaces.keys().flatten(), options.target(Some(dump)).unwrap_or_default());
         let notes = other_namespaces(others, namespace.unwrap_or(dump.home_namespace()));
-        let intake = Self::new(dump.plans(namespace), target, choice)?;
-        let chosen: BTreeSet<&str> = intake.chosen.iter().map(String::as_str).collect();
+        let live = Self::new(dump.plans(namespace), target, choice)?;
+        let chosen: BTreeSet<&str> = live.chosen.iter().map(String::as_str).collect();
         dump.tells_about(namespace, chosen.iter().copied())
             .map_err(|finding| ImportError::Findings(vec![finding]))?;
         let warnings = if dump.gaps.is_from_show {
@@ -71,7 +81,7 @@ impl Intake {
         } else {
             dump.blind_spots(namespace, &chosen)
         };
-        Ok(Self { findings: dump.warnings.clone(), warnings, notes, ..intake })
+        Ok(Self { findings: dump.warnings.clone(), warnings, notes, ..live })
     }
 
     /// The plans that a SQL script leaves on an empty server.
@@ -92,19 +102,31 @@ impl Intake {
         let namespace =
             options.namespace.clone().or(only).unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
         let notes = other_namespaces(rehearsal.namespaces.keys(), &namespace);
-        let intake = Self::new(
+        let live = Self::new(
             rehearsal.namespaces.remove(&namespace).unwrap_or_default(),
             rehearsal.target,
             choice,
         )?;
-        Ok(Self { findings: rehearsal.findings, notes, ..intake })
+        Ok(Self { findings: rehearsal.findings, notes, ..live })
+    }
+
+    /// `in_files` gives the plans of a name that the files have. Without them, a drain that only removes
+    /// pools looks like any other plan.
+    pub(crate) fn refuse_drain(
+        &self,
+        in_files: &dyn Fn(&str) -> Vec<StoredPlan>,
+    ) -> Result<(), NotImported> {
+        match drain::unfinished_drain(&self.plans, &self.chosen, in_files) {
+            Some(sign) => Err(NotImported::InDrain(sign)),
+            None => Ok(()),
+        }
     }
 
     fn new(plans: Plans, target: Target, choice: Choice<'_>) -> Result<Self, ImportError> {
         let mut chosen: BTreeSet<String> =
             choice.names.iter().map(|name| name.to_lowercase()).collect();
         if let Some(missing) = chosen.iter().find(|name| !plans.contains_key(*name)) {
-            return Err(ImportError::NoSuchPlan(NoSuchPlan(missing.clone())));
+            return Err(ImportError::NotImported(NotImported::NoSuchPlan(missing.clone())));
         }
         if chosen.is_empty() {
             let is_wanted = |name: &&String| {

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools as _;
 
-use super::Intake;
-use super::rewrite::{meaning, rewrite};
-use crate::change::options::Options;
+use super::LivePlans;
+use super::rewrite::rewrite;
 use crate::hive::stored::{Status, StoredPlan};
+use crate::hive::version::Target;
+use crate::plan::Plan;
 use crate::plan::yaml::Uneditable;
-use crate::project::workspace::{Overlay, Rewrite, Workspace, WorkspaceError};
+use crate::project::workspace::{
+    MayChange, Overlay, Rewrite, Scope, Unproven, Unsearched, Workspace, WorkspaceError,
+};
 use crate::text::diagnostic::{Finding, Severity};
 
 #[derive(Default)]
@@ -18,6 +21,7 @@ pub(crate) struct Update {
     pub rewrites: Vec<Rewrite>,
     pub left_alone: Vec<LeftAlone>,
     pub notes: Vec<String>,
+    pub unsearched: Vec<Unsearched>,
     /// The plans that have a file, under their name or one that they are yet to be renamed from.
     pub declared: BTreeSet<String>,
     /// Those that the files have once they are rewritten.
@@ -35,88 +39,87 @@ pub(crate) struct LeftAlone {
     pub live: StoredPlan,
 }
 
+/// `target` is the version that the flags or the environment name.
 pub(crate) fn update(
     workspace: Workspace<'_>,
-    paths: &[PathBuf],
-    intake: &Intake,
-    options: &Options,
+    scope: &Scope,
+    live: &LivePlans,
+    target: Option<Target>,
 ) -> Result<Update, WorkspaceError> {
-    let (sources, live) = (workspace.read_all(paths)?, &intake.plans);
-    let target = options
-        .target(None)
-        .or(Some(intake.target).filter(|target| target.versions().count() == 1));
+    let target = match target {
+        None if live.target.versions().count() == 1 => Some(live.target),
+        named => named,
+    };
+    let paths = &scope.files;
+    let sources = workspace.read_all(paths)?;
     let plans = workspace.load(&sources, target).valid()?;
-    let adopted =
-        plans.iter().zip(paths).filter(|(plan, _)| intake.chosen.contains(&plan.name.value));
-    let adopted: BTreeSet<&PathBuf> = adopted.map(|(_, path)| path).collect();
-    let readers = workspace.readers(paths)?;
+    let chosen = plans.iter().zip(paths).filter(|(plan, _)| live.chosen.contains(&*plan.name));
+    let chosen: BTreeSet<PathBuf> = chosen.map(|(_, path)| path.clone()).collect();
+    let (readers, may_change) = (workspace.readers(paths)?, MayChange::These(&chosen));
 
-    let (mut update, mut edited) =
-        (Update::default(), Overlay { files: workspace.files, texts: BTreeMap::new() });
+    let (mut update, mut edits) = (Update::default(), Vec::new());
+    let mut edited = Overlay { files: workspace.files, texts: BTreeMap::new() };
     // A plan that another extends goes first, so that the other can override what it then inherits.
-    for (plan, (path, source)) in
-        plans.iter().zip(paths.iter().zip(&sources)).sorted_by_key(|(plan, _)| plan.depth)
-    {
+    let files = itertools::izip!(&plans, paths, &sources).sorted_by_key(|(plan, ..)| plan.depth);
+    for (plan, path, source) in files {
         let name = &plan.name.value;
-        update.declared.extend(
-            plan.renamed_from.iter().filter(|_| !live.contains_key(name)).chain([name]).cloned(),
-        );
-        let Some(stored) = live.get(name) else {
-            update.notes.push(format!(
-                "plan `{name}` is not on the server; {} is left alone",
-                path.display()
-            ));
+        update.declared.insert(name.clone());
+        let Some(stored) = live.plans.get(name) else {
+            update.declared.extend(plan.renamed_from.clone());
+            let path = path.display();
+            update.notes.push(format!("plan `{name}` is not on the server; {path} is left alone"));
             continue;
         };
-        if !intake.chosen.contains(name) {
+        if !live.chosen.contains(name) {
             continue;
         }
-        // `enabled` covers ACTIVE too.
-        let status = if stored.status == Status::Active && plan.status != Status::Active {
-            Status::Enabled
-        } else {
-            stored.status
+        let (new, now) = (as_declared(stored, plan), Workspace::new(&edited));
+        let open = |base: &Path| now.open(base);
+        let result = match rewrite(source, &open, target, &new, &|file| readers.has_one(file)) {
+            Ok(own) => match readers.prove(now, &own, may_change) {
+                Ok(()) => Ok(own),
+                Err(Unproven::OtherPlan { plan, .. }) => Err(Uneditable::SharedWith(plan)),
+                Err(Unproven::InvalidPlan { plan, .. }) => Err(Uneditable::SharedWithInvalid(plan)),
+                Err(other) => return Err(other.into()),
+            },
+            Err(cause) => Err(cause),
         };
-        let new = StoredPlan { status, ..stored.clone() };
-        let open = |base: &Path| Workspace::new(&edited).open(base);
-        let rewritten = rewrite(source, &open, target, &new, &|file| readers.has_one(file))
-            .and_then(|rewrites| {
-                let texts =
-                    rewrites.iter().map(|file| (workspace.real(&file.path), file.after.clone()));
-                let then = Overlay { files: &edited, texts: texts.collect() };
-                let means = |files: &Overlay<'_>, other: &Path| {
-                    let workspace = Workspace::new(files);
-                    meaning(&workspace.open(other).ok()?, &|base| workspace.open(base), None).ok()
-                };
-                let mut others = readers.of(path).iter().filter(|other| !adopted.contains(other));
-                let affected = others.find(|other| means(&edited, other) != means(&then, other));
-                affected.map_or(Ok(rewrites), |other| Err(Uneditable::SharedWith(other.clone())))
-            });
-        match rewritten {
-            Ok(rewrites) => {
-                edited.texts.extend(
-                    rewrites.iter().map(|file| (workspace.real(&file.path), file.after.clone())),
-                );
-                update.rewrites.extend(rewrites);
+        match result {
+            Ok(own) => {
+                edited.texts.extend(workspace.with_edits(&own).texts);
+                edits.extend(own);
             }
-            Err(cause) => {
-                update.left_alone.push(LeftAlone {
-                    path: path.clone(),
-                    cause,
-                    name: name.clone(),
-                    in_file: plan.lower(),
-                    live: new,
-                });
-            }
+            Err(cause) => update.left_alone.push(LeftAlone {
+                path: path.clone(),
+                cause,
+                name: name.clone(),
+                in_file: plan.lower(),
+                live: new,
+            }),
         }
     }
-    let edited = Workspace::new(&edited);
-    update.errors = edited.check_sources(
-        &edited.read_all(paths)?,
-        target,
-        &options.completed_by.clone().unwrap_or_default().without_schedule(),
-        None,
-    );
-    update.errors.retain(|finding| finding.severity() == Severity::Error);
+    update.errors = errors(Workspace::new(&edited), scope, target)?;
+    update.rewrites = readers.guard(edits, may_change)?;
+    update.unsearched = readers.unsearched;
     Ok(update)
+}
+
+/// `enabled` in a file covers ACTIVE too.
+fn as_declared(stored: &StoredPlan, in_file: &Plan) -> StoredPlan {
+    let status = match stored.status {
+        Status::Active if in_file.status != Status::Active => Status::Enabled,
+        other => other,
+    };
+    StoredPlan { status, ..stored.clone() }
+}
+
+fn errors(
+    workspace: Workspace<'_>,
+    scope: &Scope,
+    target: Option<Target>,
+) -> Result<Vec<Finding>, WorkspaceError> {
+    let sources = workspace.read_all(&scope.files)?;
+    let mut findings = workspace.check_sources(&sources, target, &scope.without_schedule(), None);
+    findings.retain(|finding| finding.severity() == Severity::Error);
+    Ok(findings)
 }

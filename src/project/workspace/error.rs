@@ -16,6 +16,8 @@ pub(crate) enum WorkspaceError {
     Unlistable { folder: PathBuf, cause: std::io::Error },
     #[error(transparent)]
     Unproven(#[from] super::Unproven),
+    #[error(transparent)]
+    Write(#[from] super::WriteError),
     #[error("{} is empty", .0.display())]
     EmptyFolder(PathBuf),
     #[error(

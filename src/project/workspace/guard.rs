@@ -1,7 +1,7 @@
 //! The one way from edits to files that can be written. It proves that each plan that was not asked to change
 //! means what it did.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -18,6 +18,7 @@ use crate::text::source::Source;
 /// A file as it was read, and as a command would have it. Nothing can write it until it has passed the guard.
 #[derive(Clone, Debug)]
 pub(crate) struct Edit {
+    pub path: PathBuf,
     pub before: Source,
     pub after: Source,
     /// `None` if there is no such file yet.
@@ -26,11 +27,7 @@ pub(crate) struct Edit {
 
 impl Edit {
     pub(crate) fn new(before: Source, after: Source) -> Self {
-        Self { old_bytes: Some(before.bytes()), before, after }
-    }
-
-    pub(crate) fn path(&self) -> &Path {
-        Path::new(self.before.name())
+        Self { path: before.name().into(), old_bytes: Some(before.bytes()), before, after }
     }
 }
 
@@ -89,17 +86,19 @@ struct Meaning {
 }
 
 impl<'f> Workspace<'f> {
-    /// An edit that gives the file at the source's name this text, whether there is such a file or not.
-    pub(crate) fn edit_to(self, after: Source) -> Edit {
-        let old_bytes = self.files.read(Path::new(after.name())).ok();
-        let before = old_bytes.as_ref().and_then(|bytes| decode(after.name(), bytes).ok());
-        Edit { before: before.unwrap_or_else(|| Source::new(after.name(), "")), after, old_bytes }
+    /// An edit that gives a file this text, whether there is such a file or not.
+    pub(crate) fn edit_to(self, path: PathBuf, text: &str) -> Edit {
+        let name = path.display().to_string();
+        let old_bytes = self.files.read(&path).ok();
+        let before = old_bytes.as_ref().and_then(|bytes| decode(&name, bytes).ok());
+        let before = before.unwrap_or_else(|| Source::new(&name, ""));
+        Edit { path, before, after: Source::new(name, text), old_bytes }
     }
 
     /// The files as they would be after the edits.
     pub(crate) fn with_edits(self, edits: &[Edit]) -> Overlay<'f> {
         let texts =
-            edits.iter().map(|edit| (self.real_once_written(edit.path()), edit.after.clone()));
+            edits.iter().map(|edit| (self.real_once_written(&edit.path), edit.after.clone()));
         Overlay { files: self.files, texts: texts.collect() }
     }
 
@@ -129,8 +128,8 @@ impl Readers<'_> {
         may_change: MayChange<'_>,
     ) -> Result<Vec<Rewrite>, Unproven> {
         self.prove(self.workspace, &edits, may_change)?;
-        let rewrites = edits.into_iter().map(|Edit { before, after, old_bytes }| Rewrite {
-            path: before.name().into(),
+        let rewrites = edits.into_iter().map(|Edit { path, before, after, old_bytes }| Rewrite {
+            path,
             before,
             after,
             old_bytes,
@@ -145,9 +144,21 @@ impl Readers<'_> {
         edits: &[Edit],
         may_change: MayChange<'_>,
     ) -> Result<(), Unproven> {
-        let changes =
-            |edit: &&Edit| edit.old_bytes.is_some() && edit.before.text() != edit.after.text();
-        let changed: Vec<&Edit> = edits.iter().filter(changes).collect();
+        let mut by_file: BTreeMap<PathBuf, &Edit> = BTreeMap::new();
+        for edit in edits {
+            let Some(real) = now.files.real_path(&edit.path) else { continue };
+            // Through a link, two edits may be to one file, and the second would undo the first.
+            if let Some(first) = by_file.insert(real, edit)
+                && first.after.text() != edit.after.text()
+            {
+                return Err(Unproven::OtherPlan {
+                    plan: first.path.clone(),
+                    file: edit.path.clone(),
+                });
+            }
+        }
+        let changed: Vec<&Edit> =
+            by_file.into_values().filter(|edit| edit.before.text() != edit.after.text()).collect();
         if changed.is_empty() {
             return Ok(());
         }
@@ -157,9 +168,9 @@ impl Readers<'_> {
         let (MayChange::These(asked) | MayChange::TheseAndInvalid(asked)) = may_change;
         let (mut seen, mut others) = (BTreeSet::new(), Vec::new());
         for edit in changed {
-            for plan in self.of(edit.path()) {
+            for plan in self.of(&edit.path) {
                 if !asked.contains(plan) && seen.insert(plan) {
-                    others.push((plan, edit.path()));
+                    others.push((plan, &edit.path));
                 }
             }
         }

@@ -16,6 +16,7 @@ mod search;
 mod servers;
 pub(crate) mod starter;
 mod state;
+mod whole_files;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -33,8 +34,10 @@ use itertools::Itertools as _;
 pub(crate) use kind::FileKind;
 pub(crate) use readers::Readers;
 pub(crate) use scope::Chosen;
+pub(crate) use search::Unsearched;
 pub(crate) use state::dump_in;
-pub(crate) use write::{WriteError, finish_writing, replace_all, write, write_new};
+pub(crate) use whole_files::{Existing, Written};
+pub(crate) use write::{WriteError, finish_writing, replace_all, write};
 
 use crate::hive::version::Target;
 pub(crate) use crate::plan::scope::Scope;

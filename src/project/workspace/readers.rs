@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::search::Unsearched;
+use super::search::{Unsearched, folder_of};
 use super::{FileKind, Workspace, WorkspaceError};
 use crate::plan::draft::Draft;
 use crate::plan::yaml::read_plan;
@@ -40,7 +40,7 @@ impl<'f> Workspace<'f> {
 
     /// A link is another plan than the file that it leads to, so only the folder is resolved.
     pub(crate) fn place(self, path: &Path) -> Option<PathBuf> {
-        Some(self.files.real_path(&path_clean::clean(path.parent()?))?.join(path.file_name()?))
+        Some(self.files.real_path(&folder_of(path))?.join(path.file_name()?))
     }
 
     /// Among the files at `paths`, and every other plan of the repositories that they are in. A path that is

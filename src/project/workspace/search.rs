@@ -18,7 +18,13 @@ pub(crate) struct Unsearched {
     pub is_in_environment: bool,
 }
 
-#[derive(Default)]
+impl Unsearched {
+    /// For a command that has written files all the same.
+    pub(crate) fn warning(&self) -> String {
+        format!("{self}, so plans there were not looked at; any that read these files may change")
+    }
+}
+
 pub(super) struct Found {
     /// The named files as they were named, then the other plans of every environment.
     pub plans: Vec<PathBuf>,
@@ -45,18 +51,17 @@ impl Workspace<'_> {
         let mut in_environments = Vec::new();
         for folder in self.environment_folders(&yaml, &mut unsearched) {
             let files = self.yaml_below(&folder, Start::Environment, &mut unsearched);
-            let plans = files.into_iter().filter(|file| is_plan(file));
-            in_environments.extend(plans.unique_by(|file| self.contents_key(file)));
+            in_environments.extend(files.into_iter().filter(|file| is_plan(file)));
         }
         let plans = self.named_and_others(named, in_environments);
-        let mut seen: BTreeSet<_> = plans.iter().map(|plan| self.contents_key(plan)).collect();
-        yaml.retain(|file| is_plan(file) && seen.insert(self.contents_key(file)));
+        let mut seen: BTreeSet<_> = plans.iter().map(|plan| self.place_or_path(plan)).collect();
+        yaml.retain(|file| is_plan(file) && seen.insert(self.place_or_path(file)));
         Found { plans, other_yaml: yaml, unsearched }
     }
 
-    /// Two paths with one key mean the same: they lead to one file, and its `extends` start from one folder.
-    fn contents_key(self, path: &Path) -> (PathBuf, PathBuf) {
-        (self.real(&folder_of(path)), self.real(path))
+    /// Two paths with one place are one plan, whichever links to folders they take.
+    fn place_or_path(self, path: &Path) -> PathBuf {
+        self.place(path).unwrap_or_else(|| path.to_owned())
     }
 
     /// A file that two environments reach by a linked folder is a plan of each. A named file is one of those.
@@ -65,11 +70,11 @@ impl Workspace<'_> {
         let absolute = |path: &PathBuf| path_clean::clean(here.join(path));
         let mut others: BTreeMap<_, Vec<PathBuf>> = BTreeMap::new();
         for plan in in_environments.into_iter().unique_by(absolute) {
-            others.entry(self.contents_key(&plan)).or_default().push(plan);
+            others.entry(self.place_or_path(&plan)).or_default().push(plan);
         }
         let mut plans = named.iter().cloned().unique_by(absolute).collect_vec();
         for plan in &plans {
-            let Some(same) = others.get_mut(&self.contents_key(plan)) else { continue };
+            let Some(same) = others.get_mut(&self.place_or_path(plan)) else { continue };
             let position = same.iter().position(|other| absolute(other) == absolute(plan));
             if !same.is_empty() {
                 same.remove(position.unwrap_or(0));
@@ -171,7 +176,7 @@ impl Workspace<'_> {
 }
 
 /// `.` for a bare name.
-fn folder_of(file: &Path) -> PathBuf {
+pub(super) fn folder_of(file: &Path) -> PathBuf {
     match file.parent() {
         Some(folder) if folder != "" => folder.to_owned(),
         _ => PathBuf::from("."),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Workspace, WriteError};
+use super::{Workspace, WorkspaceError};
 
 macro_rules! template {
     ($path:literal) => {
@@ -14,6 +14,9 @@ macro_rules! template {
 }
 
 type Template = (&'static str, &'static str);
+
+pub(crate) const PLAN_SCHEMA: &str = "schemas/plan.schema.json";
+pub(crate) const PROJECT_SCHEMA: &str = "schemas/project.schema.json";
 
 const BASE: Template = template!("plans/_base.yaml");
 const EXAMPLES: [Template; 2] =
@@ -38,9 +41,16 @@ impl Workspace<'_> {
             && holds(&path.with_file_name("../_base.yaml"), &[BASE])
     }
 
-    /// Imported plans take its place. Returns its path, if it was there.
-    pub(crate) fn remove_example(self, folder: &Path) -> Result<Option<PathBuf>, WriteError> {
-        let path = Some(folder.join("main.yaml")).filter(|path| self.is_untouched_example(path));
-        path.map(|path| super::write::remove(&path).map(|()| path)).transpose()
+    /// Imported plans take its place, unless another plan reads it. Returns its path, if it is removed.
+    pub(crate) fn remove_example(self, folder: &Path) -> Result<Option<PathBuf>, WorkspaceError> {
+        let path = folder.join("main.yaml");
+        if !self.is_untouched_example(&path) {
+            return Ok(None);
+        }
+        if self.readers(std::slice::from_ref(&path))?.of(&path).len() > 1 {
+            return Ok(None);
+        }
+        super::write::remove(&path)?;
+        Ok(Some(path))
     }
 }

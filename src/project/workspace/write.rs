@@ -43,43 +43,25 @@ fn stage(path: &Path, bytes: &[u8]) -> std::io::Result<(NamedTempFile<File>, Pat
         .prefix(".hiveplan-")
         .make_in(folder, |path| File::create_new(path))?;
     file.write_all(bytes)?;
-    path.metadata()
-        .ok()
-        .map(|old| file.as_file().set_permissions(old.permissions()))
-        .transpose()?;
+    if let Ok(old) = path.metadata() {
+        if !old.is_file() {
+            return Err(std::io::Error::other("it is not a regular file"));
+        }
+        file.as_file().set_permissions(old.permissions())?;
+    }
     file.as_file().sync_all()?;
     Ok((file, path))
 }
 
-fn commit((file, path): (NamedTempFile<File>, PathBuf)) -> Result<(), WriteError> {
-    file.persist(&path).map(drop).map_err(|error| failed(&path)(error.error))
-}
-
+/// For a report, a dump or a script. Plan files go through the guard, and then `replace_all`.
 pub(crate) fn write(path: &Path, text: &str) -> Result<(), WriteError> {
     // A device or a pipe, such as /dev/stdout, must not be replaced.
     if path.metadata().is_ok_and(|file| !file.is_file()) {
         return std::fs::write(path, text).map_err(failed(path));
     }
     let _writing = finish_writing();
-    commit(stage(path, text.as_bytes()).map_err(failed(path))?)
-}
-
-/// Writes all the files or, if one exists and `force` is not given, none.
-pub(crate) fn write_new(
-    files: &[(PathBuf, String)],
-    force: bool,
-    advice: &'static str,
-) -> Result<(), WriteError> {
-    let paths = files
-        .iter()
-        .map(|(path, _)| path)
-        .filter(|path| !force && path.exists())
-        .cloned()
-        .collect_vec();
-    if !paths.is_empty() {
-        return Err(WriteError::Exist { paths, advice });
-    }
-    files.iter().try_for_each(|(path, text)| write(path, text))
+    let (file, real) = stage(path, text.as_bytes()).map_err(failed(path))?;
+    file.into_temp_path().persist(&real).map_err(|error| failed(&real)(error.error))
 }
 
 /// Replaces all the files or, if somebody has saved one since it was read, none.

@@ -1,0 +1,37 @@
+//! `init`: a starter repository.
+
+use std::path::Path;
+
+use super::error::Error;
+use crate::plan::project::Project;
+use crate::plan::schema;
+pub(crate) use crate::project::workspace::{Existing, Written};
+use crate::project::workspace::{Workspace, starter};
+use crate::report;
+
+/// Whose pipeline to write.
+#[derive(Clone, Copy)]
+pub(crate) enum Pipeline {
+    GitHub,
+    GitLab,
+}
+
+pub(crate) fn init(
+    workspace: Workspace<'_>,
+    folder: &Path,
+    pipeline: Pipeline,
+    existing: Existing,
+) -> Result<Written, Error> {
+    let plan_schema = report::json(&schema::plan());
+    let project_schema = report::json(&schema::of::<Project>());
+    let mut files: Vec<(&str, &str)> = starter::PLANS.to_vec();
+    files.push((starter::PLAN_SCHEMA, &plan_schema));
+    files.push((starter::PROJECT_SCHEMA, &project_schema));
+    files.extend(starter::CHECKS);
+    files.push(match pipeline {
+        Pipeline::GitHub => starter::GITHUB,
+        Pipeline::GitLab => starter::GITLAB,
+    });
+    let files = files.into_iter().map(|(path, text)| (path_clean::clean(folder.join(path)), text));
+    Ok(workspace.write_whole(files.collect(), existing, "Pass --force to overwrite them.")?)
+}

@@ -38,7 +38,8 @@ fn whole_plan(random: &mut Random, name: &str) -> String {
 
 /// A plan with the pool `repotrs` makes the base's slip a real name, which `--fix` must then leave.
 fn plan_on_base(random: &mut Random, name: &str) -> String {
-    let pools = random.pick(&["reports: {}", "reports: {}", "repotrs: {}, reports: {}"]);
+    let pools =
+        random.pick(&["reports: {}", "reports: {}", "reports: {}", "repotrs: {}, reports: {}"]);
     format!("name: {name}\nextends: ../../_base.yaml\npools: {{{pools}}}\n")
 }
 
@@ -55,7 +56,7 @@ impl Repository {
         for (path, text) in random.pick(&LAYOUTS) {
             scratch.write(path, text);
         }
-        let default_pool = random.pick(&["reports", "repotrs"]);
+        let default_pool = random.pick(&["reports", "repotrs", "repotrs"]);
         let base =
             format!("default_pool: {default_pool}\npool_defaults: {{weight: 1, parallelism: 2}}\n");
         scratch.write("_base.yaml", base + "pools: {a: {}}\n");
@@ -64,6 +65,8 @@ impl Repository {
             .write("teams/ops.yaml", "parallelism: 4\n");
 
         let mut plans: Vec<String> = Vec::new();
+        // In some repositories most plans are on the base.
+        let kinds = random.pick(&[8, 8, 20]);
         let mut folders = FOLDERS;
         random.0.shuffle(&mut folders);
         for (folder, name) in
@@ -71,7 +74,7 @@ impl Repository {
         {
             let path = format!("{folder}/{name}.yaml");
             let earlier = random.0.choice(&plans).map(|plan| format!("../../{plan}"));
-            match (random.0.u32(..8), earlier) {
+            match (random.0.u32(..kinds), earlier) {
                 (0 | 1, Some(earlier)) if earlier.ends_with(&format!("{name}.yaml")) => {
                     std::fs::create_dir_all(scratch.path(folder)).unwrap();
                     std::os::unix::fs::symlink(earlier, scratch.path(&path)).unwrap();
@@ -83,7 +86,7 @@ impl Repository {
                         format!("extends: {earlier}\nname: {name}\npools: {pools}\n"),
                     );
                 }
-                (3, _) => drop(scratch.write(&path, plan_on_base(random, name))),
+                (3 | 8.., _) => drop(scratch.write(&path, plan_on_base(random, name))),
                 (4, _) => drop(scratch.write(&path, plan_with_team(random, name))),
                 _ => drop(scratch.write(&path, whole_plan(random, name))),
             }
@@ -114,7 +117,7 @@ impl Repository {
 /// that folder to change.
 fn holds_for(command: &str, fewest_that_write: usize) {
     let mut wrote = 0;
-    for seed in 0..40 {
+    for seed in 0..60 {
         let mut random = Random::new(seed);
         let repository = Repository::new(&mut random);
         let folder = random.pick(&FOLDERS);

@@ -71,10 +71,11 @@ fn a_plan_that_reads_the_file_is_found_wherever_it_is() {
 fn the_first_path_does_not_decide_where_to_look() {
     let scratch = Scratch::new();
     let project = "environments: {prod: {plans: prod}, dev: {plans: dev}}";
-    scratch.write("loose/p.yaml", "name: p\npools: {z: {fraction: 1, parallelism: 1}}\n");
+    scratch.write("asia/hiveplan.yaml", "environments: {asia: {plans: live}}");
+    scratch.write("asia/live/p.yaml", "name: p\npools: {z: {fraction: 1, parallelism: 1}}\n");
     scratch.write("eu/hiveplan.yaml", project).write("eu/prod/day.yaml", DAY);
     scratch.write("eu/dev/day.yaml", extending("../prod/day.yaml"));
-    scratch.run("factor loose eu/prod").ok();
+    scratch.run("factor asia/live eu/prod").ok();
     assert_eq!(scratch.read("eu/prod/day.yaml"), DAY);
 }
 
@@ -133,7 +134,7 @@ fn a_file_that_another_folder_includes_gets_an_override_and_no_edit() {
     let scratch = Scratch::new();
     let plan = "name: day\ndefault_pool: default\npools:\n  default: {fraction: 1, include: ../../teams/sales.yaml}\n";
     scratch.write("teams/sales.yaml", "parallelism: 2\n").write("other.sql", OTHER_DAY);
-    scratch.write("eu/dev/day.yaml", plan).write("us/prod/day.yaml", plan).bash("mkdir .git").ok();
+    scratch.write("eu/dev/day.yaml", plan).write("us/prod/day.yaml", plan);
     scratch.run("import other.sql --out eu/dev --update").ok();
     assert_eq!(scratch.read("teams/sales.yaml"), "parallelism: 2\n");
     assert!(scratch.read("eu/dev/day.yaml").contains("parallelism: 7"));

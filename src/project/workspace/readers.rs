@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use itertools::Itertools as _;
 use rayon::prelude::*;
 
 use super::search::{Unsearched, folder_of};
@@ -47,25 +48,43 @@ impl<'f> Workspace<'f> {
     /// named like a base only says where to search.
     #[expect(clippy::unnecessary_wraps, reason = "what cannot be read is in `unsearched`")]
     pub(crate) fn readers(self, paths: &[PathBuf]) -> Result<Readers<'f>, WorkspaceError> {
-        let found = self.search(paths);
-        let known = found.plans.par_iter().map(|plan| (plan, Origin::NamedOrEnvironment));
-        let others = found.other_yaml.par_iter().map(|file| (file, Origin::Elsewhere));
-        let each = known.chain(others).map(|(plan, origin)| (plan, self.read_by(plan, origin)));
-        let each: Vec<_> = each.collect();
+        let here = self.real(Path::new("."));
+        let named = paths.iter().cloned().unique_by(|path| path_clean::clean(here.join(path)));
+        let mut unsearched = Vec::new();
+        let mut read =
+            self.read_by_each(named.collect(), Origin::NamedOrEnvironment, &mut unsearched);
+        let found = self.search(&read);
+        unsearched.extend(found.unsearched);
+        read.extend(self.read_by_each(found.plans, Origin::NamedOrEnvironment, &mut unsearched));
+        read.extend(self.read_by_each(found.other_yaml, Origin::Elsewhere, &mut unsearched));
 
-        let mut readers =
-            Readers { workspace: self, plans: BTreeMap::new(), unsearched: found.unsearched };
-        for (plan, files) in each {
-            match files {
-                Ok(files) => {
-                    for file in files {
-                        readers.plans.entry(file).or_default().push(plan.clone());
-                    }
-                }
-                Err(unsearched) => readers.unsearched.push(unsearched),
+        let mut plans: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+        for (plan, files) in read {
+            for file in files {
+                plans.entry(file).or_default().push(plan.clone());
             }
         }
-        Ok(readers)
+        Ok(Readers { workspace: self, plans, unsearched })
+    }
+
+    fn read_by_each(
+        self,
+        plans: Vec<PathBuf>,
+        origin: Origin,
+        unsearched: &mut Vec<Unsearched>,
+    ) -> Vec<(PathBuf, Vec<PathBuf>)> {
+        let results: Vec<_> = plans.par_iter().map(|plan| self.read_by(plan, origin)).collect();
+        let mut read = Vec::new();
+        for (plan, result) in plans.into_iter().zip(results) {
+            match result {
+                Ok(files) => read.push((plan, files)),
+                Err(place) => {
+                    unsearched.push(place);
+                    read.push((plan, Vec::new()));
+                }
+            }
+        }
+        read
     }
 
     /// The real paths of the files that a plan reads, its own first. None if it is no plan.

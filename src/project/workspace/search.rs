@@ -26,7 +26,7 @@ impl Unsearched {
 }
 
 pub(super) struct Found {
-    /// The named files as they were named, then the other plans of every environment.
+    /// The plans of every environment, but for those that were named.
     pub plans: Vec<PathBuf>,
     /// YAML in no environment. It may be another tool's.
     pub other_yaml: Vec<PathBuf>,
@@ -43,7 +43,8 @@ enum Start {
 }
 
 impl Workspace<'_> {
-    pub(super) fn search(self, named: &[PathBuf]) -> Found {
+    /// `named` has the real paths of the files that each named plan reads.
+    pub(super) fn search(self, named: &[(PathBuf, Vec<PathBuf>)]) -> Found {
         let (mut unsearched, mut yaml) = (Vec::new(), Vec::new());
         for top in self.repository_tops(named) {
             yaml.extend(self.yaml_below(&self.relative(&top), Start::Repository, &mut unsearched));
@@ -53,8 +54,10 @@ impl Workspace<'_> {
             let files = self.yaml_below(&folder, Start::Environment, &mut unsearched);
             in_environments.extend(files.into_iter().filter(|file| is_plan(file)));
         }
-        let plans = self.named_and_others(named, in_environments);
-        let mut seen: BTreeSet<_> = plans.iter().map(|plan| self.place_or_path(plan)).collect();
+        let named = named.iter().map(|(plan, _)| plan).collect_vec();
+        let plans = self.without_named(in_environments, &named);
+        let known = plans.iter().chain(named);
+        let mut seen: BTreeSet<_> = known.map(|plan| self.place_or_path(plan)).collect();
         yaml.retain(|file| is_plan(file) && seen.insert(self.place_or_path(file)));
         Found { plans, other_yaml: yaml, unsearched }
     }
@@ -65,46 +68,44 @@ impl Workspace<'_> {
     }
 
     /// A file that two environments reach by a linked folder is a plan of each. A named file is one of those.
-    fn named_and_others(self, named: &[PathBuf], in_environments: Vec<PathBuf>) -> Vec<PathBuf> {
+    fn without_named(self, in_environments: Vec<PathBuf>, named: &[&PathBuf]) -> Vec<PathBuf> {
         let here = self.real(Path::new("."));
         let absolute = |path: &PathBuf| path_clean::clean(here.join(path));
-        let mut others: BTreeMap<_, Vec<PathBuf>> = BTreeMap::new();
+        let mut by_place: BTreeMap<_, Vec<PathBuf>> = BTreeMap::new();
         for plan in in_environments.into_iter().unique_by(absolute) {
-            others.entry(self.place_or_path(&plan)).or_default().push(plan);
+            by_place.entry(self.place_or_path(&plan)).or_default().push(plan);
         }
-        let mut plans = named.iter().cloned().unique_by(absolute).collect_vec();
-        for plan in &plans {
-            let Some(same) = others.get_mut(&self.place_or_path(plan)) else { continue };
-            let position = same.iter().position(|other| absolute(other) == absolute(plan));
-            if !same.is_empty() {
+        for &plan in named {
+            if let Some(same) = by_place.get_mut(&self.place_or_path(plan))
+                && !same.is_empty()
+            {
+                let position = same.iter().position(|other| absolute(other) == absolute(plan));
                 same.remove(position.unwrap_or(0));
             }
         }
-        plans.extend(others.into_values().flatten());
-        plans
+        by_place.into_values().flatten().collect()
     }
 
     /// Real paths, of which none is inside another. A file that is a link may be in two repositories.
-    fn repository_tops(self, named: &[PathBuf]) -> Vec<PathBuf> {
-        let files = named.iter().filter(|path| *path != Path::new("-"));
-        let folders: BTreeSet<PathBuf> =
-            files.flat_map(|file| [folder_of(file), folder_of(&self.real(file))]).collect();
+    fn repository_tops(self, named: &[(PathBuf, Vec<PathBuf>)]) -> Vec<PathBuf> {
+        let mut read_from: BTreeMap<PathBuf, Vec<&PathBuf>> = BTreeMap::new();
+        for (plan, files) in named.iter().filter(|(plan, _)| plan != Path::new("-")) {
+            read_from.entry(folder_of(plan)).or_default().extend(files);
+            read_from.entry(folder_of(&self.real(plan))).or_default();
+        }
         let mut tops = BTreeSet::new();
-        for folder in &folders {
-            tops.extend(self.repository_top(folder));
+        for (folder, files) in &read_from {
             // A linked folder may lead out of the repository that it is written in.
-            let written = path_clean::clean(self.real(Path::new(".")).join(folder));
-            tops.extend(self.marked_top(&written).map(|top| self.real(top)));
+            let paths = self.both_paths(folder);
+            let marked = paths.iter().filter_map(|path| self.marked_top(path)).collect_vec();
+            if marked.is_empty() {
+                tops.extend(self.files.real_path(folder).map(|real| unmarked_top(&real, files)));
+            }
+            tops.extend(marked.into_iter().map(|top| self.real(top)));
         }
         let is_inside_another =
             |top: &PathBuf| top.ancestors().skip(1).any(|above| tops.contains(above));
         tops.iter().filter(|top| !is_inside_another(top)).cloned().collect()
-    }
-
-    /// Where nothing marks a top, it is the folder `plans`, or else the folder itself.
-    fn repository_top(self, folder: &Path) -> Option<PathBuf> {
-        let real = self.files.real_path(folder)?;
-        Some(self.marked_top(&real).or(usual_folder(&real)).unwrap_or(&real).to_owned())
     }
 
     /// The top of the Git repository. Without Git, the outermost folder with a hiveplan.yaml.
@@ -173,6 +174,19 @@ impl Workspace<'_> {
         }
         files
     }
+}
+
+/// With no Git and no hiveplan.yaml: `plans` or the folder itself, widened to hold the files that its plans read.
+fn unmarked_top(folder: &Path, files: &[&PathBuf]) -> PathBuf {
+    let mut top = usual_folder(folder).unwrap_or(folder);
+    for file in files {
+        let common = top.ancestors().find(|above| file.starts_with(above)).unwrap_or(top);
+        // The whole disk is nobody's repository.
+        if common.parent().is_some() {
+            top = common;
+        }
+    }
+    top.to_owned()
 }
 
 /// `.` for a bare name.

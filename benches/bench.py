@@ -163,6 +163,16 @@ def growth(folder: Path) -> None:
             assert runs[-1].output.count("\n+  p") == plans * pools
         return statistics.median(run.seconds for run in runs)
 
+    def factor_among(folders: int) -> float:
+        place = Path(tempfile.mkdtemp(dir=folder))
+        for index in range(folders):
+            (place / f"service{index}").mkdir()
+            (place / f"service{index}/pod.yaml").write_text("kind: Pod\n")
+        (place / ".git").mkdir()
+        (place / "plans").mkdir()
+        (place / "plans/day.yaml").write_text((ROOT / "plans/daytime.yaml").read_text())
+        return measure([HIVEPLAN, "factor", place / "plans", "--diff"], 9).seconds
+
     def check_by_path(environments: int) -> float:
         place = Path(tempfile.mkdtemp(dir=folder))
         estate(place, environments, 3, 10)
@@ -180,6 +190,7 @@ def growth(folder: Path) -> None:
     jobs: list[tuple[str, int, Callable[[int], float]]] = [
         ("plans in each of three environments, import --update", 10, lambda plans: update(plans, 25)),
         ("pools, import --update", 100, lambda pools: update(1, pools)),
+        ("folders of other tools in the repository, factor", 1000, factor_among),
         ("environments, check by path", 30, check_by_path),
         ("teams with a file each, in nine plans with policies, check", 25, teams),
         ("findings on one line, check", 1000, one_line),

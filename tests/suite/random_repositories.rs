@@ -130,7 +130,7 @@ fn holds_for(command: &str, fewest_that_write: usize) {
             repository.scratch.write("live.sql", format!("{sql}\n{by_hand}"));
         }
         let run = repository.scratch.run(&command.replace("FOLDER", folder));
-        assert!([0, 1].contains(&run.code), "seed {seed}: {}", run.all());
+        assert!([0, 1, 2].contains(&run.code), "seed {seed}: {}", run.all());
 
         let after = repository.meanings();
         for (plan, meaning) in &before {

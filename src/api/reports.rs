@@ -9,18 +9,18 @@ use crate::change::options::Options;
 use crate::change::status::ClusterStatus;
 use crate::hive::metrics::{Metrics, Scrape};
 use crate::jobs::error::Error;
+use crate::jobs::history::HistoryInput;
+use crate::jobs::simulate::ServerSettings;
+use crate::jobs::suggest::SuggestOptions;
 use crate::plan::Plan;
 use crate::project::lint::cluster_findings;
 use crate::project::workspace::{Scope, Workspace};
 use crate::report::capacity::CapacityReport;
 use crate::report::outline::Outline;
-use crate::report::simulation::Simulation;
 use crate::report::size::SizeReport;
 use crate::report::{self, findings};
 use crate::sizing::capacity::memory::Mib;
 use crate::sizing::capacity::size::{Hardware, Ratios, daemon};
-use crate::sizing::history::Opener;
-use crate::sizing::simulate::{Reading, Rules, SimulationError, WaitGoal, replay, tune};
 use crate::text::diagnostic::Code;
 use crate::text::source::Source;
 
@@ -41,10 +41,6 @@ impl Report {
     pub fn json(&self) -> &str {
         &self.json
     }
-}
-
-fn one_file<'a>(history: impl Read + 'a) -> Vec<Opener<'a>> {
-    vec![Box::new(|| Ok(Box::new(history) as Box<dyn Read>))]
 }
 
 impl fmt::Display for Report {
@@ -72,17 +68,12 @@ impl Plan {
         goals: &[&str],
         options: &Options,
     ) -> Result<Report, Error> {
-        let goals = goals
-            .iter()
-            .map(|goal| goal.parse())
-            .collect::<Result<Vec<WaitGoal>, _>>()
-            .map_err(SimulationError::from)?;
-        let history =
-            Reading::default().read("the history", one_file(history), &[self], &|_| {})?;
-        let tuned =
-            tune(self, &goals, &history, Rules::of(self, options.hive, false, false)?, &|_| {})?;
-        let simulation = Simulation::new(&history, tuned.results.into());
-        Ok(Report::new(simulation.tuning(&goals), &simulation))
+        let goals = crate::jobs::tune::read_goals(goals)?;
+        let (history, server) = (HistoryInput::of_stream(history), ServerSettings::default());
+        let tuning = crate::jobs::tune::tune(self, options.hive, &goals, history, server, &|_| {})?;
+        let warnings = goals.iter().filter_map(|goal| Some(goal.warning()? + "\n"));
+        let text = tuning.simulation.tuning(&goals) + &warnings.collect::<String>();
+        Ok(Report::new(text, &tuning.simulation))
     }
 }
 
@@ -109,17 +100,9 @@ impl Workspace<'_> {
 /// # Errors
 /// If a row cannot be read, or a plan routes on something that the history lacks.
 pub fn simulate(plans: &[&Plan], history: impl Read, options: &Options) -> Result<Report, Error> {
-    let history = Reading::default().read("the history", one_file(history), plans, &|_| {})?;
-    let results = plans.iter().map(|plan| {
-        Ok(replay(
-            plan,
-            &plan.lower(),
-            &history,
-            Rules::of(plan, options.hive, false, false)?,
-            &|_| {},
-        ))
-    });
-    let simulation = Simulation::new(&history, results.collect::<Result<_, Error>>()?);
+    let plans: Vec<_> = plans.iter().map(|plan| (*plan, options.hive)).collect();
+    let (history, server) = (HistoryInput::of_stream(history), ServerSettings::default());
+    let simulation = crate::jobs::simulate::simulate(&plans, history, server, &|_| {})?;
     Ok(Report::new(simulation.text(), &simulation))
 }
 
@@ -133,19 +116,9 @@ pub fn suggest(
     name: &str,
     goals: &[&str],
 ) -> Result<Source, Error> {
-    let goals: Result<Vec<_>, _> = goals.iter().map(|goal| goal.parse()).collect();
-    let history = Reading { with_work: true, ..Reading::default() }.read(
-        "the history",
-        one_file(history),
-        &[],
-        &|_| {},
-    )?;
-    let wishes = crate::sizing::suggest::Wishes {
-        name,
-        ams: ams.get().into(),
-        goals: &goals.map_err(SimulationError::from)?,
-    };
-    Ok(crate::sizing::suggest::suggest(&history, &wishes)?.source)
+    let goals = crate::jobs::suggest::read_goals(goals)?;
+    let options = SuggestOptions { name, ams: ams.get().into(), goals: &goals };
+    Ok(crate::jobs::suggest::suggest(HistoryInput::of_stream(history), &options, &|_| {})?.source)
 }
 
 /// The sizes of LLAP daemons, as `hiveplan size` gives them by default. Memory is in MiB, for one node.

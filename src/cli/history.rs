@@ -1,21 +1,16 @@
-//! The flags that `simulate`, `tune` and `suggest` share, and the reading of their history.
+//! The flags that `simulate`, `tune` and `suggest` share, and their progress.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use itertools::Itertools as _;
 
-use super::exit::CliResult;
-use super::files::{self, WORKSPACE};
+use super::files::WORKSPACE;
 use super::terminal;
-use crate::change::options::Options;
-use crate::plan::Plan;
-use crate::project::workspace::name_of;
-use crate::sizing::history::{History, Opener, WORK_COLUMNS, log_start, read_groups};
-use crate::sizing::simulate::{Reading, Rules, SimulationError};
-use crate::text::diagnostic::Unreadable;
+use crate::jobs::history::{HistoryInput, HistoryOptions, HistorySource, OnProgress, Progress};
+use crate::jobs::simulate::ServerSettings;
 
 #[derive(Args)]
 pub(super) struct HistoryFiles {
@@ -57,96 +52,66 @@ fn rename(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("write NAME=HEADER, such as run_ms=duration")
 }
 
-/// Drawn only on a terminal.
-pub(super) fn progress(what: &'static str, length: Option<u64>) -> ProgressBar {
-    let (bar, template) = length
-        .map_or((ProgressBar::new_spinner(), "{msg} {spinner} {elapsed}"), |length| {
-            (ProgressBar::new(length), "{msg} {wide_bar} {percent}%")
-        });
-    bar.with_style(
-        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
-    )
-    .with_message(what)
-    .with_finish(ProgressFinish::AndClear)
+impl HistoryFiles {
+    pub(super) fn input(&self) -> HistoryInput<'_> {
+        HistoryInput {
+            source: HistorySource::Paths {
+                workspace: WORKSPACE,
+                history: &self.history,
+                groups: self.groups.as_deref(),
+            },
+            options: HistoryOptions {
+                columns: &self.column,
+                skip_bad_rows: self.skip_bad_rows,
+                ignore_missing: false,
+            },
+        }
+    }
 }
 
 impl HistoryFlags {
-    pub(super) fn rules(&self, plan: &Plan, options: &Options) -> CliResult<Rules> {
-        Ok(Rules {
+    pub(super) fn input(&self) -> HistoryInput<'_> {
+        let mut input = self.files.input();
+        input.options.ignore_missing = self.ignore_missing;
+        input
+    }
+
+    pub(super) fn server(&self) -> ServerSettings {
+        ServerSettings {
+            delayed_move: self.delayed_move,
+            allow_any_pool: self.allow_any_pool,
             executors: self.executors,
-            ..Rules::of(plan, options.hive, self.delayed_move, self.allow_any_pool)?
-        })
-    }
-
-    pub(super) fn read(&self, plans: &[&Plan]) -> CliResult<History> {
-        let history = self.files.read(plans, self.ignore_missing, self.executors.is_some())?;
-        if self.executors.is_some() && !history.counters.contains_key(WORK_COLUMNS[0]) {
-            return Err(SimulationError::NoTaskTimes.into());
         }
-        Ok(history)
     }
 }
 
-fn opener<'a>(path: &'a Path, bar: &'a ProgressBar) -> Opener<'a> {
-    Box::new(|| Ok(Box::new(bar.wrap_read(files::open(path)?)) as Box<dyn Read>))
+/// Runs a job, and prints what it tells. Its bar is drawn only on a terminal, and is gone afterwards.
+pub(super) fn with_progress<T>(job: impl FnOnce(OnProgress<'_>) -> T) -> T {
+    let bar = RefCell::new(ProgressBar::hidden());
+    job(&|progress| match progress {
+        Progress::Starts { step, size } => {
+            bar.borrow().finish_and_clear();
+            bar.replace(new_bar(step, size));
+        }
+        Progress::Advances(amount) => bar.borrow().inc(amount),
+        Progress::Note(text) => bar.borrow().suspend(|| terminal::note(text)),
+        Progress::Warning(text) => bar.borrow().suspend(|| terminal::warning(text)),
+        Progress::Error(text) => bar.borrow().suspend(|| terminal::error(text)),
+    })
 }
 
-impl HistoryFiles {
-    /// Logs come in order of time, whatever their rotation has named them. A folder stands for its logs.
-    fn paths(&self) -> CliResult<Vec<PathBuf>> {
-        if let [only] = &self.history[..]
-            && !only.is_dir()
-        {
-            if only != "-" {
-                only.metadata().map_err(|cause| Unreadable::Io { path: only.clone(), cause })?;
-            }
-            return Ok(vec![only.clone()]);
-        }
-        let mut found = Vec::new();
-        for given in &self.history {
-            for path in WORKSPACE.expand(given)? {
-                let start = log_start(opener(&path, &ProgressBar::hidden()))
-                    .map_err(|cause| Unreadable::Io { path: path.clone(), cause })?;
-                if start.is_some() || path == *given {
-                    found.push((start, path));
-                } else {
-                    terminal::note(&format!(
-                        "{} is no log of HiveServer2, and is not read",
-                        path.display()
-                    ));
-                }
-            }
-        }
-        Ok(found
-            .into_iter()
-            .sorted()
-            .map(|(_, path)| path)
-            .unique_by(|path| WORKSPACE.real(path))
-            .collect())
+fn new_bar(step: &'static str, size: Option<u64>) -> ProgressBar {
+    let (bar, template) = match size {
+        Some(size) => (ProgressBar::new(size), "{msg} {wide_bar} {percent}%"),
+        None => (ProgressBar::new_spinner(), "{msg} {spinner} {elapsed}"),
+    };
+    let style = ProgressStyle::with_template(template);
+    let bar = bar
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_message(step)
+        .with_finish(ProgressFinish::AndClear);
+    if size.is_none() {
+        bar.enable_steady_tick(Duration::from_millis(100));
     }
-
-    pub(super) fn read(
-        &self,
-        plans: &[&Plan],
-        ignore_missing: bool,
-        with_work: bool,
-    ) -> CliResult<History> {
-        let groups = self.groups.as_ref().map(|path| WORKSPACE.read(path)).transpose()?;
-        let reading = Reading {
-            renames: &self.column,
-            groups: groups.as_ref().map(read_groups).transpose()?,
-            skip_bad_rows: self.skip_bad_rows,
-            ignore_missing,
-            with_work,
-        };
-        let paths = self.paths()?;
-        let size: u64 = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
-        let bar = progress("Reading", Some(size).filter(|&size| size > 0));
-        let (name, files) = (
-            self.history.iter().map(|path| name_of(path)).join(", "),
-            paths.iter().map(|path| opener(path, &bar)).collect(),
-        );
-        let complain = if self.skip_bad_rows { terminal::warning } else { terminal::error };
-        Ok(reading.read(&name, files, plans, &complain)?)
-    }
+    bar
 }

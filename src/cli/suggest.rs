@@ -3,9 +3,9 @@
 use clap::Args;
 
 use super::exit::CliResult;
-use super::history::{HistoryFiles, progress};
+use super::history::{HistoryFiles, with_progress};
 use super::terminal;
-use crate::sizing::suggest::{Aim, Wishes, suggest};
+use crate::jobs::suggest::{Goal, SuggestOptions, suggest};
 
 /// Propose a first plan from past queries, with the evidence in its comments
 #[derive(Args)]
@@ -20,23 +20,18 @@ pub(super) struct Suggest {
     /// The plan's name
     #[arg(long, default_value = "main")]
     name: String,
-    /// Such as 'interactive: p95 wait < 2s' or 'kill after 2h'; the pools are interactive, standard and batch (repeatable)
+    /// Such as 'interactive: p95 wait < 2s', 'kill after 2h' or 'no kill'; the pools are interactive, standard and batch (repeatable)
     #[arg(long)]
-    goal: Vec<Aim>,
+    goal: Vec<Goal>,
     #[command(flatten)]
     history: HistoryFiles,
 }
 
 impl Suggest {
     pub(super) fn run(self) -> CliResult {
-        let history = self.history.read(&[], false, true)?;
-        let spinner = progress("Trying pools", None);
-        spinner.enable_steady_tick(std::time::Duration::from_millis(100));
-        let suggestion = suggest(
-            &history,
-            &Wishes { name: &self.name, ams: self.ams.into(), goals: &self.goal },
-        )?;
-        spinner.finish_and_clear();
+        let options = SuggestOptions { name: &self.name, ams: self.ams.into(), goals: &self.goal };
+        let suggestion =
+            with_progress(|on_progress| suggest(self.history.input(), &options, on_progress))?;
         terminal::print(suggestion.source.text())?;
         terminal::say(&suggestion.verdict.join("\n"));
         Ok(())

@@ -10,6 +10,7 @@ pub(crate) mod diff;
 pub(crate) mod dump;
 pub(crate) mod error;
 pub(crate) mod factor;
+pub(crate) mod history;
 pub(crate) mod import;
 pub(crate) mod init;
 pub(crate) mod inputs;
@@ -17,8 +18,11 @@ mod lock;
 mod message;
 mod saved_run;
 pub(crate) mod show;
+pub(crate) mod simulate;
 #[cfg(feature = "cli")]
 pub(crate) mod status;
+pub(crate) mod suggest;
+pub(crate) mod tune;
 
 pub use change::Approvals;
 pub(crate) use change::Change;

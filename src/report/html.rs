@@ -51,7 +51,8 @@ fn charts(simulation: &Simulation) -> Markup {
         plans
             .iter()
             .map(|(_, pool)| {
-                (waits_long(pool).then_some(pool.wait_ms.p95), pool.queries.max(pool.peak_running))
+                let long_wait = if waits_long(pool) { Some(pool.wait_ms.p95) } else { None };
+                (long_wait, pool.queries.max(pool.peak_running))
             })
             .max()
     };
@@ -92,7 +93,7 @@ fn charts(simulation: &Simulation) -> Markup {
 }
 
 fn table(table: &TitledTable) -> Markup {
-    let class = |column: usize| table.numeric.contains(&column).then_some("number");
+    let class = |column: usize| if table.numeric.contains(&column) { Some("number") } else { None };
     html! {
         h2 { (table.title) }
         .scroll {

@@ -74,12 +74,16 @@ impl Simulation {
                 .counters
                 .get(WORK_COLUMNS[0])
                 .map_or(0, |times| times.iter().filter(|&&ms| ms <= 0).count());
-            assumptions.extend((unknown > 0).then(|| {
-                format!("Queries with no task time take their recorded run time: {unknown}.")
-            }));
-            assumptions.extend((!history.counters.contains_key(WORK_COLUMNS[1])).then(|| {
-                "The history has no max_tasks, so no query runs faster than it did.".to_owned()
-            }));
+            if unknown > 0 {
+                assumptions.push(format!(
+                    "Queries with no task time take their recorded run time: {unknown}."
+                ));
+            }
+            if !history.counters.contains_key(WORK_COLUMNS[1]) {
+                assumptions.push(
+                    "The history has no max_tasks, so no query runs faster than it did.".to_owned(),
+                );
+            }
         }
         if plans.iter().any(|plan| plan.switches.is_some()) {
             assumptions.extend(TIMETABLE_ASSUMPTIONS.map(str::to_owned));
@@ -211,7 +215,9 @@ impl Simulation {
             "latency: p50",
             "p95",
         ];
-        header.extend(["run: mean", "p95"].into_iter().filter(|_| with_run_times));
+        if with_run_times {
+            header.extend(["run: mean", "p95"]);
+        }
         let cells = |pool: &PoolResults| {
             let runs = [duration(pool.run_ms.mean), whole_duration(pool.run_ms.p95)]
                 .map(|cell| of_any(pool.finished, cell));
@@ -223,12 +229,12 @@ impl Simulation {
                 .map(|cell| of_any(pool.queries, cell));
             let latencies =
                 [latency.p50, latency.p95].map(|ms| of_any(pool.finished, whole_duration(ms)));
-            [pool.parallelism.to_string(), pool.queries.to_string()]
-                .into_iter()
-                .chain(waits)
-                .chain(latencies)
-                .chain(runs.into_iter().filter(|_| with_run_times))
-                .collect()
+            let mut cells = vec![pool.parallelism.to_string(), pool.queries.to_string()];
+            cells.extend(waits.chain(latencies));
+            if with_run_times {
+                cells.extend(runs);
+            }
+            cells
         };
         let rows = self.per_pool(&header, cells, (3, |unmanaged| unmanaged.queries));
         TitledTable { title: "Waits and latency", numeric: 2..header.len(), header, rows }

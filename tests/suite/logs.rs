@@ -6,7 +6,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::cli::{Scratch, shipped};
+use crate::support::cli::{Scratch, repository, shipped};
 
 const PLAN: &str = "name: day
 default_pool: etl
@@ -60,29 +60,16 @@ fn a_replay_of_the_log_does_what_hive_did() {
 }
 
 #[test]
-fn rotation_gzip_line_endings_and_vendors_layouts_change_nothing() {
+fn rotation_gzip_line_endings_and_a_querys_own_text_change_nothing() {
     let (text, expected) = (log(4), replay(&with(log(4)), ""));
-    let relaid = |layout: &dyn Fn([&str; 5]) -> String| {
-        let lines = text.lines().map(|line| {
-            let parts = || {
-                let (head, rest) = line.split_once(" [").filter(|_| line.starts_with("20"))?;
-                let (thread, rest) = rest.split_once("] ")?;
-                let (logger, message) = rest.split_once(": ")?;
-                Some([&head[..23], head[23..].trim(), thread, logger, message])
-            };
-            parts().map_or(line.to_owned(), layout) + "\n"
-        });
-        lines.collect::<String>()
-    };
     for variant in [
         format!("\u{feff}{}", text.replace('\n', "\r\n")),
         format!("\tat the.end.of.a.Trace(Trace.java:1)\n{text}"),
-        relaid(&|[time, level, thread, logger, message]| {
-            format!("{time} {level:5} [{thread}]: {logger} (File.java:run(1)) - {message}")
-        }),
-        relaid(&|[time, level, thread, logger, message]| {
-            format!("{} {level:5} {logger}: [{thread}]: {message}", time.replace('T', " "))
-        }),
+        text.replace(
+            "Total jobs = 1",
+            "Parsing command: -- [Thread-1] INFO ql.Driver: Executing command(queryId",
+        ),
+        text.replace("Total jobs = 1", "Parsing command: FAILED: x"),
         text.replace(
             "FROM lab.one",
             "-- ql.Driver: Completed executing command(queryId=x); Time taken: 1 seconds",
@@ -145,4 +132,147 @@ fn logs_of_two_servers_get_a_note_and_lose_no_query_silently() {
         .run("simulate p.yaml --history logs/hive.log.aa logs/hive.log.ab")
         .exits(2)
         .says("repeat --history");
+}
+
+fn rendered(layout: &str) -> Vec<u8> {
+    std::fs::read(repository(&format!("tests/data/logs/layouts/{layout}.log.gz"))).unwrap()
+}
+
+/// Render.java, beside the files, has log4j2 write them.
+#[test]
+fn every_layout_of_log4j_gives_the_same_replay() {
+    // The counters' lines show in the task times.
+    let flags = "--executors 8";
+    let expected = replay(&with(log(4)), flags);
+    for layout in [
+        "hdp",
+        "emr",
+        "cdp",
+        "tdp",
+        "time-in-brackets",
+        "level-first",
+        "bars",
+        "no-brackets",
+        "context",
+        "colours",
+        "json",
+        "rfc5424",
+    ] {
+        assert_eq!(replay(&with(rendered(layout)), flags), expected, "{layout}");
+    }
+    with(rendered("tdp"))
+        .run("simulate p.yaml --history logs --format html")
+        .says("UTC+01:00, from 2026-12-27 12:19");
+
+    let report = replay(&with(rendered("console")), "");
+    assert_eq!((&report["queries"], &report["incomplete"]), (&json!(5), &json!(0)));
+    let wait = report["plans"][0]["pools"]["bi"]["wait_ms"]["max"].as_u64().unwrap();
+    assert!(
+        wait.abs_diff(1839) <= 1000 && report.to_string().contains("whole seconds"),
+        "{report}"
+    );
+}
+
+#[test]
+fn what_a_container_or_the_journal_puts_before_each_line_changes_nothing() {
+    let (text, expected) = (log(4), replay(&with(log(4)), ""));
+    for prefix in [
+        "hiveserver2-1  | ",
+        "hs2-1  | 2026-12-27T23:59:59.123456789Z ",
+        "2026-12-27T23:59:59.123456789+01:00 stdout F ",
+        "[pod/hiveserver2-0/hive] ",
+        "Dec 27 23:59:59 master1 hive[1234]: ",
+        "2026-12-27T23:59:59+0100 master1 hive[1234]: ",
+        "hive.log.2026-12-27:",
+    ] {
+        let prefixed: String = text.lines().flat_map(|line| [prefix, line, "\n"]).collect();
+        assert_eq!(replay(&with(prefixed), ""), expected, "{prefix}");
+    }
+    let of_docker =
+        text.lines().map(|line| json!({"log": format!("{line}\n"), "stream": "stdout"}));
+    assert_eq!(
+        replay(&with(of_docker.map(|line| line.to_string() + "\n").collect::<String>()), ""),
+        expected
+    );
+
+    let second = text.replace("root_2026", "other_2026").replace("T11:", "T12:");
+    let both =
+        text.lines().map(|line| ("hs2-1", line)).chain(second.lines().map(|line| ("hs2-2", line)));
+    let both: String = both.flat_map(|(name, line)| [name, " | ", line, "\n"]).collect();
+    assert!(replay(&with(both), "").to_string().contains("count as one server's"));
+}
+
+#[test]
+fn a_layout_that_cannot_be_read_is_named_alone_and_in_a_folder() {
+    let text = log(4);
+    let without_threads = text.lines().map(|line| match line.split_once(" [") {
+        Some((start, rest)) => {
+            format!("{start} {}\n", rest.split_once("] ").map_or(rest, |parts| parts.1))
+        }
+        None => format!("{line}\n"),
+    });
+    for unreadable in [
+        without_threads.collect(),
+        text.replace("2026-12-27T", ""),
+        text.replace("2026-12-27T", "27.12.2026 "),
+    ] {
+        for history in ["logs", "logs/hive.log"] {
+            with(&unreadable)
+                .run(&format!("simulate p.yaml --history {history}"))
+                .exits(1)
+                .says("its layout hides the time, the thread or the message of line 10");
+        }
+        let scratch = with(&text);
+        let run = scratch.write("logs/old.log", unreadable).run("simulate p.yaml --history logs");
+        let run = run.exits(0);
+        let warning = "logs/old.log that start a query and could not be read: 7, from line 10";
+        assert!(run.stdout.contains(warning) && run.stderr.contains(warning), "{run:?}");
+    }
+    with(text.replace("2026-12-27T", "27/12/26 "))
+        .run("simulate p.yaml --history logs")
+        .exits(1)
+        .says("were read as yy/MM/dd");
+}
+
+#[test]
+fn a_packed_log_is_named_and_other_files_get_one_line() {
+    let scratch = with(log(4));
+    scratch.write("logs/hive.log.1.bz2", "BZh91AY&SY").write("logs/hive.pid", "123\n");
+    scratch.write("logs/gc.log", "[2026-12-27T11:00:00.000+0000][info][gc] Using G1\n");
+    let run = scratch.run("simulate p.yaml --history logs").exits(0);
+    assert!(run.stdout.contains("queries in logs/hive.log.1.bz2 are left out"), "{run:?}");
+    assert_eq!(run.stderr.lines().count(), 2, "{run:?}");
+    run.says("not read: logs/gc.log, logs/hive.pid");
+}
+
+#[test]
+fn a_missing_rotated_file_is_reported_as_a_gap() {
+    let day =
+        |day: u8| log(4).replace("-27T", &format!("-{day}T")).replace("root_", &format!("d{day}_"));
+    let scratch = with(day(27));
+    let gaps = || replay(&scratch, "")["assumptions"].to_string().matches("There is a gap").count();
+    scratch.write("logs/hive.log.2026-12-25", day(25));
+    scratch
+        .run("simulate p.yaml --history logs")
+        .says("a gap of 47.9h between logs/hive.log.2026-12-25 and logs/hive.log.");
+    // A day with no query has lines too, but another program's fill no gap.
+    let idle = "2026-12-25T12:00:00,000  INFO [main] a.B: idle\n2026-12-27T11:00:00,000  INFO [main] a.B: idle\n";
+    scratch.write("logs/metastore.log", idle);
+    assert_eq!(gaps(), 1);
+    scratch.write("logs/hive.log.2026-12-26", idle);
+    assert_eq!(gaps(), 0);
+}
+
+#[test]
+fn a_table_whose_rows_look_like_a_log_is_a_table() {
+    let table =
+        "submit_time\tstatus\tgroups\trun_ms\n2026-01-01 10:00:00\tERROR\t[loaders]\t5000\n";
+    let report = replay(&with(table), "--ignore-missing");
+    assert_eq!(report["plans"][0]["pools"]["etl"]["run_ms"]["max"], 5000);
+}
+
+#[test]
+fn names_that_a_log_lacks_are_not_looked_for_in_a_column() {
+    let text = log(3).replace("Mapping input", "Something else");
+    with(text).run("simulate p.yaml --history logs").exits(1).says("when a plan is active");
 }

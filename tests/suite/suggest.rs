@@ -150,11 +150,12 @@ fn any_history_gives_a_clean_plan_that_kills_nothing() {
         let results =
             replay(&suggested(&history, &format!("--ams {ams}")), "p.yaml --ignore-missing");
         assert_eq!((killed(&results), &results["tez_ams"]), (0, &ams.into()), "seed {seed}");
+        assert!(queries_by_pool(&results).iter().all(|&queries| queries > 0), "seed {seed}");
     }
 }
 
 #[test]
-fn it_warns_of_what_the_plan_cannot_mend() {
+fn it_warns_of_what_the_plan_cannot_fix() {
     for (history, flags, caution) in [
         (day(1), "--ams 2", "too few AMs"),
         (day(1), "--ams 8 --goal 'kill after 1s'", "would have killed"),
@@ -163,5 +164,189 @@ fn it_warns_of_what_the_plan_cannot_mend() {
     ] {
         let text = suggested(&history, flags).read("p.yaml");
         assert!(text.contains(caution), "{text}");
+    }
+}
+
+fn queries_by_pool(results: &Value) -> Vec<u64> {
+    let pools = results["pools"].as_object().unwrap().values();
+    pools.map(|pool| pool["queries"].as_u64().unwrap()).collect()
+}
+
+#[test]
+fn a_group_that_the_slow_share_with_the_quick_is_not_mapped() {
+    for slow in ["ETL_Svc", "etl svc", ""] {
+        let rows = (0..600).map(|index| {
+            let (run, user) = match index % 40 {
+                ..5 => (if index < 300 { 450_000 } else { 700_000 }, slow),
+                other => (2000, ["ann", "bob"][other % 2]),
+            };
+            format!("{}000,{run},{user},staff\n", 1_800_000_000 + 10 * index)
+        });
+        let history = format!("submit_time,run_ms,user,groups\n{}", rows.collect::<String>());
+        let results = replay(&suggested(&history, "--ams 8"), "p.yaml");
+        assert_eq!(queries_by_pool(&results), [525, 75], "{slow}");
+        assert_eq!(results["pools"]["interactive"]["wait_ms"]["max"], 0);
+    }
+}
+
+/// Each is an arrival, a run time and a pool. It gives the sum of each wait over its run time and two seconds.
+fn slowdown(queries: &[(u32, u32, &str)], slots: &dyn Fn(&str) -> usize) -> f64 {
+    let mut free_at = std::collections::BTreeMap::new();
+    let mut sum = 0.0;
+    for &(arrival, run, pool) in queries {
+        let own = free_at.entry(pool).or_insert_with(|| vec![0.0; slots(pool)]);
+        let slot = own.iter_mut().min_by(|one, other| f64::total_cmp(one, other)).unwrap();
+        let start = f64::from(arrival).max(*slot);
+        *slot = start + f64::from(run);
+        sum += (start - f64::from(arrival)) / f64::from(run + 2000);
+    }
+    sum
+}
+
+#[test]
+fn no_suggestion_is_worse_than_one_pool_under_hives_routing() {
+    let users = ["ann", "bob", "Cat", "dan", "ETL", "svc"];
+    let mut splits = 0;
+    for seed in 0..40 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let clients: Vec<_> = (0..6)
+            .map(|_| {
+                let mut client = hiveplan::Query::default();
+                client.user = rng.choice(users).unwrap().to_owned();
+                client.groups = vec![rng.choice(["staff", "staff", "ops"]).unwrap().to_owned()];
+                client.application =
+                    rng.choice([None, Some("jdbc"), Some("dash")]).unwrap().map(str::to_owned);
+                (client, rng.choice([2000, 2000, 20_000, 200_000]).unwrap())
+            })
+            .collect();
+        let (mut history, mut queries) =
+            ("submit_time,run_ms,user,groups,application\n".to_owned(), Vec::new());
+        for index in 0..300 {
+            let (client, longest) = rng.choice(&clients).unwrap();
+            let (at, run) = (100_000 + index * 9000, rng.u32(200..*longest));
+            let application = client.application.as_deref().unwrap_or_default();
+            history += &format!("{at},{run},{},{},{application}\n", client.user, client.groups[0]);
+            queries.push((at, run, client));
+        }
+        let source =
+            hiveplan::suggest(history.as_bytes(), 4.try_into().unwrap(), "p", &[]).unwrap();
+        let files: hiveplan::Memory =
+            [hiveplan::Source::new("p.yaml", source.text())].into_iter().collect();
+        let workspace = hiveplan::Workspace::new(&files);
+        let scopes = workspace.scopes(&["p.yaml".into()], None).unwrap();
+        let plan = workspace.plans(&scopes[0], &hiveplan::Options::default()).unwrap().remove(0);
+        let pools: Vec<_> =
+            queries.iter().map(|(_, _, client)| plan.route(client).unwrap()).collect();
+        let routed: Vec<_> = queries
+            .iter()
+            .zip(&pools)
+            .map(|(query, pool)| (query.0, query.1, pool.as_str()))
+            .collect();
+        let shared: Vec<_> = queries.iter().map(|query| (query.0, query.1, "all")).collect();
+        let yaml: serde_yaml::Value = serde_yaml::from_str(source.text()).unwrap();
+        let slots =
+            |pool: &str| yaml["pools"][pool]["parallelism"].as_u64().unwrap().try_into().unwrap();
+        assert!(
+            slowdown(&routed, &slots) <= slowdown(&shared, &|_| 4),
+            "seed {seed}: {}",
+            source.text()
+        );
+        splits += usize::from(source.text().contains("interactive"));
+    }
+    assert!(splits >= 10, "{splits}");
+}
+
+#[test]
+fn an_application_that_everybody_has_does_not_hide_the_users() {
+    let plain = day(1).replace("tableau", "");
+    let expected = suggested(&plain, "--ams 8").read("p.yaml");
+    assert!(expected.contains("interactive"));
+    assert_eq!(suggested(&plain.replace(",\n", ",jdbc\n"), "--ams 8").read("p.yaml"), expected);
+    // An application that does tell its queries apart is still used.
+    let text = suggested(&day(1).replace(",\n", ",beeline\n"), "--ams 8").read("p.yaml");
+    assert_eq!(text, suggested(&day(1), "--ams 8").read("p.yaml"));
+}
+
+/// As Hive 3 logs it with no active plan: a query of 5 s each minute for three hours. Query `hung` never ends.
+fn log_of_hive_3(hung: Option<u32>) -> String {
+    let mut log = String::new();
+    for minute in 0..180 {
+        let mut line = |second: u32, message: String| {
+            let time = format!("2025-03-04T{:02}:{:02}:{second:02},000", minute / 60, minute % 60);
+            log += &format!(
+                "{time}  INFO [HiveServer2-Background-Pool: Thread-{minute}] ql.Driver: {message}\n"
+            );
+        };
+        line(0, format!("Compiling command(queryId=q{minute}): select 1"));
+        line(0, format!("Executing command(queryId=q{minute}): select 1"));
+        line(0, format!("Subscribed to counters: [] for queryId: q{minute}"));
+        line(0, "Dag name: select 1".to_owned());
+        if hung != Some(minute) {
+            line(
+                5,
+                format!("Completed executing command(queryId=q{minute}); Time taken: 5 seconds"),
+            );
+        }
+    }
+    log
+}
+
+#[test]
+fn a_query_that_is_still_running_counts_towards_the_kill_limit() {
+    let limit = |log: &str, limit: &str| {
+        let text = suggested(log, "--ams 4").read("p.yaml");
+        assert!(text.contains(&format!("EXECUTION_TIME > {limit},")), "{text}");
+    };
+    limit(&log_of_hive_3(None), "10min");
+    // Three times the 169 minutes from its start to the log's end.
+    let log = log_of_hive_3(Some(10));
+    limit(&log, "12h");
+    // It cannot have outlived a restart, or the next query on its thread.
+    let restart = "2025-03-04T00:25:00,000  INFO [main] server.HiveServer2: Starting HiveServer2\n";
+    let at = log.find("2025-03-04T00:25").unwrap();
+    limit(&[&log[..at], restart, &log[at..]].concat(), "1h");
+    limit(&log.replace("Thread-40]", "Thread-10]"), "2h");
+    let text = suggested(&log, "--ams 4 --goal 'kill after 5min'").read("p.yaml");
+    assert!(text.contains("would have killed 1 of the 180"), "{text}");
+}
+
+#[test]
+fn no_kill_can_be_asked_for() {
+    let scratch = suggested(&day(1), "--ams 8 --goal 'No KILL'");
+    let text = scratch.read("p.yaml");
+    assert!(text.contains("interactive:") && !text.contains("trigger"), "{text}");
+    let refused =
+        |goals: &str| scratch.run(&format!("suggest --history h.csv --ams 8 {goals}")).exits(2);
+    refused("--goal 'no kill' --goal 'kill after 2h'").says("contradict");
+    refused("--goal 'do not kill'").says("or 'no kill'");
+}
+
+#[test]
+fn with_nobody_to_tell_apart_it_gives_the_cause() {
+    let table = |header: &str, user: &dyn Fn(u32) -> String| {
+        let rows = (1..200).map(|index| format!("{},5000,{}\n", index * 60_000, user(index)));
+        format!("submit_time,run_ms,{header}\n{}", rows.collect::<String>())
+    };
+    for (history, cause) in [
+        (log_of_hive_3(None), "Hive 3 logs none until a plan is active"),
+        (table("login", &|_| "ann".to_owned()), "--column user=HEADER"),
+        (table("user", &|index| format!("u{index}")), "enough queries"),
+    ] {
+        let text = suggested(&history, "--ams 4").read("p.yaml");
+        assert!(text.contains(cause) && !text.contains("lower case"), "{text}");
+    }
+}
+
+#[test]
+fn a_goal_takes_any_unit_and_a_bare_number_gets_a_warning() {
+    let scratch = suggested(&day(1), "--ams 8");
+    for command in ["suggest --ams 8", "tune p.yaml"] {
+        let run = |limit: &str| {
+            let goal = format!("--goal 'interactive: p50 wait < {limit}'");
+            scratch.run(&format!("{command} --history h.csv {goal}")).exits(0)
+        };
+        assert!(run("2").stderr.contains("read as milliseconds. Write 2ms, 2s or 2min"));
+        assert!(!run("2ms").all().contains("milliseconds"));
+        assert_eq!(run("5min").stdout, run("300 s").stdout);
     }
 }

@@ -35,7 +35,8 @@ pub(super) fn read(
     let records = rows.map(|(table, row)| {
         cells(table, row, quoting).map(|cells| Record { table, span: &row.span, cells })
     });
-    let ownerless = loses_owners(records.clone().flatten(), dump.database).then(Vec::new);
+    let has_no_owners = loses_owners(records.clone().flatten(), dump.database);
+    let ownerless = if has_no_owners { Some(Vec::new()) } else { None };
     let mut builder = Builder { namespaces: BTreeMap::new(), default_pools: Vec::new(), ownerless };
     for record in records {
         builder.add(&record?)?;

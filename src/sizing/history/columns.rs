@@ -111,7 +111,8 @@ impl Columns {
             total,
             session_wait: position("get_session_duration")?,
         };
-        let export = (own_run.is_none() && run.or(total).is_some()).then_some(export);
+        let is_export = own_run.is_none() && run.or(total).is_some();
+        let export = if is_export { Some(export) } else { None };
         let submit = if export.is_some() {
             find(&["submit_time", "start_time_utc", "start_time"])?
         } else {

@@ -1,6 +1,7 @@
 //! Why a history, or one row of it, cannot be read.
 
 pub(super) const MAX_ROWS: usize = 50_000_000;
+pub(super) const LAYOUT_ADVICE: &str = "A line needs a date with the year first, a time and the thread, all before the message, as in %d{ISO8601} %p [%t] %c: %m%n.";
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum HistoryError {
@@ -30,9 +31,20 @@ pub(crate) enum HistoryError {
     SeveralTables,
     #[error("it is a log, but of no query; hiveplan needs HiveServer2's own, at level INFO")]
     SilentLog,
+    #[error("it has no log of HiveServer2; name a table by its file")]
+    NoLogs,
+    #[error(
+        "it is a log, but its layout hides the time, the thread or the message of line {line}{}\n{LAYOUT_ADVICE}",
+        file.as_ref().map(|file| format!(" of {file}")).unwrap_or_default()
+    )]
+    Layout { file: Option<String>, line: u64 },
+    #[error(
+        "its dates were read as yy/MM/dd, and the id `{0}` shows that they are not\n{LAYOUT_ADVICE}"
+    )]
+    DateOrder(String),
     #[error("a line is longer than the limit of {0} MiB")]
     EndlessLine(u64),
-    /// The notation, and how to mend it.
+    /// The notation, and how to fix it.
     #[error("its times look like {0}")]
     OtherNotation(&'static str),
 }

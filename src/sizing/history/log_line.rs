@@ -1,161 +1,202 @@
-//! One line of HiveServer2's log, in the layouts of Apache Hive, HDP and CDP.
+//! One line of a log, in any layout that has the time and the thread before the message.
+//!
+//! The line is read field by field from the left. Until the time and the thread have come, anything may, such as
+//! the name of a container. After them only what looks like a field may, so that a query's own text within some
+//! other message is never taken for the start of one.
 
-use jiff::civil::DateTime;
-use jiff::tz::Offset;
+use std::borrow::Cow;
 
-use crate::hive::trigger::CounterKind;
-use crate::plan::units::amount;
+use serde_json::Value;
 
-const STAMP_BYTES: usize = "2025-01-31T09:30:00,000".len();
+use super::log_event::LogEvent;
+use super::log_time::LogTime;
+
 const LEVELS: [&str; 6] = ["INFO", "WARN", "ERROR", "DEBUG", "TRACE", "FATAL"];
+/// No layout puts more before the message.
+const MAX_FIELD_BYTES: usize = 1024;
+const PUNCTUATION: &[u8] = b"-:|,;>])";
+/// It starts a colour, as `%highlight` writes.
+const ESCAPE: u8 = 0x1b;
 
 pub(super) struct LogLine<'a> {
-    stamp: &'a str,
+    /// What stands before the time and is the same on each line of one server, such as its container's name.
+    pub origin: &'a str,
+    pub time: LogTime,
     pub thread: &'a str,
-    pub message: &'a str,
+    pub event: Option<LogEvent<'a>>,
 }
 
-/// What a line says about a query. Ids are Hive's query ids.
-pub(super) enum LogEvent<'a> {
-    /// Only Hive 4 logs this, with the user and the epoch time.
-    Received {
-        id: &'a str,
-        user: &'a str,
-        epoch: Option<i64>,
-    },
-    Compiling(&'a str),
-    Executing(&'a str),
-    /// The user, the groups, the application and the requested pool. Only an active plan logs this.
-    Routed([&'a str; 4]),
-    GotSlot {
-        epoch: Option<i64>,
-    },
-    GotSession(&'a str),
-    DagStarts,
-    /// How many tasks the vertices at work have left, how many all vertices have, and how many the widest has.
-    Progress {
-        at_work: i64,
-        total: i64,
-        widest: i64,
-    },
-    Counter(&'a str, i64),
-    /// The query goes on with work that needs no slot.
-    NextStage,
-    Failed,
-    Ended {
-        id: &'a str,
-        took_ms: Option<i64>,
-        is_cut_short: bool,
-    },
-}
-
-fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
-    Some(text.split_once(start)?.1.split_once(end)?.0)
-}
-
-fn or_empty(value: &str) -> &str {
-    if value == "null" { "" } else { value }
+#[derive(Default)]
+struct Fields<'a> {
+    origin: &'a str,
+    time: Option<LogTime>,
+    has_level: bool,
+    /// Named as the threads that run queries are.
+    query_thread: Option<&'a str>,
+    /// What the first brackets after the time hold.
+    other_thread: Option<&'a str>,
+    has_logger: bool,
 }
 
 impl<'a> LogLine<'a> {
+    /// `None` for a line that is no entry of a log, such as one of a stack trace.
     pub(super) fn parse(line: &'a str) -> Option<Self> {
-        let (stamp, rest) =
-            line.split_at_checked(STAMP_BYTES).filter(|(stamp, _)| stamp.as_bytes()[4] == b'-')?;
-        let rest = rest.trim_start_matches(|letter: char| letter != ' ').trim_start();
-        let rest = LEVELS.iter().find_map(|level| rest.strip_prefix(level))?;
-        let (thread, rest) = rest.split_once('[')?.1.split_once(']')?;
-        let message = match rest.strip_prefix(": ") {
-            // HDP: `[thread]: logger (File.java:method(1)) - message`. CDP has its logger before the thread.
-            Some(rest)
-                if rest
-                    .split(' ')
-                    .nth(1)
-                    .is_some_and(|word| word.starts_with('(') && word.ends_with("))")) =>
-            {
-                rest.split_once(") - ")?.1
+        let line = line.trim_ascii_end();
+        let line = line.strip_suffix("\u{1b}[m").unwrap_or(line).trim_ascii_end();
+        let (mut fields, mut event, mut at) = (Fields::default(), None, 0);
+        while at < line.len().min(MAX_FIELD_BYTES) {
+            if fields.time.is_some() {
+                event = LogEvent::parse(&line[at..]);
+                if event.is_some() {
+                    break;
+                }
             }
-            Some(message) => message,
-            None => rest.split_once(": ")?.1,
-        };
-        Some(Self { stamp, thread, message: message.trim_end() })
-    }
-
-    /// On the server's clock, as if that were UTC.
-    pub(super) fn time(&self) -> Option<i64> {
-        Some(Offset::UTC.to_timestamp(self.stamp.parse::<DateTime>().ok()?).ok()?.as_millisecond())
-    }
-
-    /// Each is known by the start of its message, which a query's own text cannot reach.
-    pub(super) fn event(&self) -> Option<LogEvent<'a>> {
-        let message = self.message;
-        let after = |start: &str| message.strip_prefix(start);
-        let number = |start, end| between(message, start, end)?.parse::<i64>().ok();
-        let ended = |id, seconds: &str, is_cut_short| {
-            let took_ms = amount(seconds, CounterKind::Time).ok();
-            LogEvent::Ended { id, took_ms, is_cut_short }
-        };
-        Some(if after("[opType=EXECUTE_STATEMENT").is_some() {
-            let user = between(message, "userName=", ", ipAddress=").map_or("", or_empty);
-            LogEvent::Received {
-                id: between(message, "queryId=", ",")?,
-                user,
-                epoch: number("startTime=", ","),
+            let start = line.len() - line[at..].trim_ascii_start().len();
+            match fields.read(line, start) {
+                Some(end) => at = end,
+                None => break,
             }
-        } else if let Some(rest) = after("Compiling command(queryId=") {
-            LogEvent::Compiling(rest.split_once(')')?.0)
-        } else if let Some(rest) = after("Executing command(queryId=") {
-            let (id, rest) = rest.split_once(')')?;
-            rest.strip_prefix(" has been interrupted after ")
-                .map_or(LogEvent::Executing(id), |took| ended(id, took, true))
-        } else if let Some(rest) = after("Completed executing command(queryId=") {
-            rest.split_once("); Time taken: ").map(|(id, took)| ended(id, took, false))?
-        } else if let Some(rest) = after("Mapping input: {") {
-            let (user, rest) = rest.rsplit_once("} mapped to pool")?.0.split_once("; app ")?;
-            let (rest, groups) = rest.rsplit_once("; groups ")?;
-            let (application, pool) = rest.rsplit_once("; pool ")?;
-            LogEvent::Routed(
-                [user, groups.trim_matches(['[', ']']), application, pool].map(or_empty),
-            )
-        } else if after("Added WMEvent: EventType: GET ").is_some() {
-            LogEvent::GotSlot {
-                epoch: number("EventStartTimestamp: ", " ")
-                    .zip(number("elapsedTime: ", " "))
-                    .and_then(|(start, took)| start.checked_add(took)),
-            }
-        } else if let Some(rest) = after("Subscribed to counters: ") {
-            LogEvent::GotSession(rest.rsplit_once(" for queryId: ")?.1)
-        } else if after("Dag name: ").is_some() {
-            LogEvent::DagStarts
-        } else if after("Starting task [").is_some() {
-            LogEvent::NextStage
-        } else if after("FAILED: ").is_some() {
-            LogEvent::Failed
-        } else if let Some(counter) = after("   ") {
-            counter
-                .split_once(": ")
-                .and_then(|(name, value)| Some(LogEvent::Counter(name, value.parse().ok()?)))?
-        } else {
-            progress(message)?
-        })
+        }
+        if !fields.has_level && event.is_none() {
+            return None;
+        }
+        let thread = fields.query_thread.or(fields.other_thread)?;
+        Some(Self { origin: fields.origin, time: fields.time?, thread, event })
     }
 }
 
-/// `Map 1: 8(+16,-1)/24<tab>Reducer 2: 0/1`
-fn progress(message: &str) -> Option<LogEvent<'_>> {
-    let (mut running, mut total, mut widest) = ([0, 0], 0, 0);
-    for vertex in message.split('\t') {
-        let (name, counts) = vertex.split_once(": ")?;
-        let (done, all) = counts
-            .split_once('/')
-            .filter(|_| name.starts_with("Map ") || name.starts_with("Reducer "))?;
-        let all = if all == "-" { 0 } else { i64::from(all.parse::<u32>().ok()?) };
-        if let Some((finished, _)) = done.split_once("(+") {
-            running[usize::from(name.starts_with("Reducer "))] +=
-                (all - i64::from(finished.parse::<u32>().ok()?)).max(0);
-        }
-        (total, widest) = (total + all, widest.max(all));
+impl<'a> Fields<'a> {
+    fn has_time_and_thread(&self) -> bool {
+        self.time.is_some()
+            && (self.query_thread.is_some() || self.has_level && self.other_thread.is_some())
     }
-    // Reducers start early, and then only wait for the maps.
-    let at_work = if running[0] > 0 { running[0] } else { running[1] };
-    Some(LogEvent::Progress { at_work, total, widest })
+
+    /// Reads the field at `start`, and returns its end. `None` where the message starts.
+    fn read(&mut self, line: &'a str, start: usize) -> Option<usize> {
+        let rest = &line[start..];
+        let first = *rest.as_bytes().first()?;
+        if PUNCTUATION.contains(&first) {
+            return Some(start + 1);
+        }
+        if first == ESCAPE {
+            return Some(start + rest.find('m')? + 1);
+        }
+        if let Some((time, after)) = LogTime::parse(rest.strip_prefix('[').unwrap_or(rest)) {
+            self.add_time(time, &line[..start]);
+            return Some(line.len() - after.len());
+        }
+        let bracketed = bracketed(rest);
+        let field = match bracketed {
+            Some(field) => field,
+            // grep puts the file's name and a colon right before the time.
+            None if self.time.is_none() => word(rest).split(':').next()?,
+            None => word(rest),
+        };
+        let end = start + field.len();
+        if bracketed.is_none() && self.has_time_and_thread() && !is_level(field) {
+            return if self.add_word(field) { Some(end) } else { None };
+        }
+        if self.query_thread.is_none() {
+            self.query_thread = query_thread(&line[..end], start);
+        }
+        self.has_level = self.has_level || is_level(field) || field.contains("level=");
+        if first == b'[' && bracketed.is_some() && self.time.is_some() && !is_level(field) {
+            self.other_thread = self.other_thread.or(other_thread(field));
+        }
+        Some(end)
+    }
+
+    /// A container's or the journal's time comes first, and the log's own is the better one.
+    fn add_time(&mut self, time: LogTime, before: &'a str) {
+        let has_own_fields = self.has_level || self.query_thread.is_some();
+        if self.time.is_none() && !has_own_fields && !before.contains(':') {
+            self.origin = before;
+        }
+        if self.time.is_none() || !has_own_fields {
+            self.time = Some(time);
+        }
+    }
+
+    /// Whether it is a field. One plain word may be the logger. Ids, lines and `key=value` may stand beside it.
+    fn add_word(&mut self, word: &str) -> bool {
+        let is_value = word.contains(|letter: char| letter.is_ascii_digit() || letter == '=');
+        let is_field = is_value || !self.has_logger;
+        self.has_logger |= word.contains('.') || !is_value;
+        is_field
+    }
+}
+
+/// `[…]` or `(…)`, which may hold more of them.
+fn bracketed(text: &str) -> Option<&str> {
+    let (open, close) = match text.as_bytes().first()? {
+        b'[' => (b'[', b']'),
+        b'(' => (b'(', b')'),
+        _ => return None,
+    };
+    let mut depth = 0;
+    for (at, byte) in text.bytes().enumerate().take(MAX_FIELD_BYTES) {
+        depth += i32::from(byte == open) - i32::from(byte == close);
+        if depth == 0 {
+            return Some(&text[..=at]);
+        }
+    }
+    None
+}
+
+fn word(text: &str) -> &str {
+    let is_end = |byte: u8| byte.is_ascii_whitespace() || byte == b'|' || byte == ESCAPE;
+    &text[..text.bytes().position(is_end).unwrap_or(text.len())]
+}
+
+fn is_level(field: &str) -> bool {
+    LEVELS.contains(&field.trim_matches(|letter: char| !letter.is_ascii_alphabetic()))
+}
+
+/// `Pool: Thread-9` or `Thread-9`, within the field at `start`. The number tells the threads of all pools apart.
+/// What is round it may change from line to line: a session's id, or the class that logs.
+fn query_thread(line: &str, start: usize) -> Option<&str> {
+    let name = start + line[start..].find("Thread-")?;
+    let number = name + "Thread-".len();
+    let digits = line[number..].bytes().take_while(u8::is_ascii_digit).count();
+    if digits == 0 {
+        return None;
+    }
+    let before = line[..name].strip_suffix("Pool: ").unwrap_or(&line[..name]);
+    Some(&line[before.len()..number + digits])
+}
+
+/// `main` of `[main]`, `[main([])]` or `[main:Driver@210]`.
+fn other_thread(field: &str) -> Option<&str> {
+    let name = field[1..field.len() - 1].split('(').next()?;
+    let name = match name.rsplit_once(':') {
+        Some((name, place)) if place.contains('@') => name,
+        _ => name,
+    };
+    if name.is_empty() { None } else { Some(name) }
+}
+
+/// A line of JSON, from Docker or from log4j's own layouts, as plain text. Any other line as it is.
+pub(super) fn without_json(line: &str) -> Cow<'_, str> {
+    if !line.starts_with('{') {
+        return line.into();
+    }
+    let entry: Option<Value> = serde_json::from_str(line).ok();
+    entry.as_ref().and_then(json_as_text).map_or(line.into(), Cow::Owned)
+}
+
+fn json_as_text(entry: &Value) -> Option<String> {
+    let text = |keys: &[&str]| keys.iter().find_map(|key| entry[key].as_str());
+    if let Some(line) = text(&["log"]) {
+        return Some(line.to_owned());
+    }
+    let time = if let Some(second) = entry["instant"]["epochSecond"].as_i64() {
+        let nanos = entry["instant"]["nanoOfSecond"].as_i64()?.try_into().ok()?;
+        format!("{:.3}", jiff::Timestamp::new(second, nanos).ok()?)
+    } else if let Some(ms) = entry["timeMillis"].as_i64() {
+        format!("{:.3}", jiff::Timestamp::from_millisecond(ms).ok()?)
+    } else {
+        text(&["@timestamp", "timestamp", "time"])?.to_owned()
+    };
+    let thread = text(&["thread", "thread_name", "threadName", "process.thread.name"])?;
+    Some(format!("{time} INFO [{thread}] logger: {}", text(&["message"])?.lines().next()?))
 }

@@ -2,20 +2,26 @@
 
 mod cells;
 mod columns;
-mod doubts;
 mod error;
 mod groups;
 mod header;
 mod log;
+mod log_dag;
+mod log_event;
+mod log_files;
 mod log_line;
+mod log_time;
 mod open;
+mod plausibility;
+mod read;
 mod row;
 mod rows;
 mod table;
 
 pub(crate) use error::{BadRow, HistoryError};
 pub(crate) use groups::{Groups, read_groups};
-pub(crate) use open::{Opener, log_start, read_history};
+pub(crate) use open::{Content, HistoryFile};
+pub(crate) use read::read_history;
 
 use crate::hive::routing::Query;
 use crate::hive::stored::EntityType;
@@ -56,11 +62,23 @@ impl PastQuery {
     }
 }
 
+/// A DAG of a query that had not ended with the log.
+#[derive(Debug)]
+pub(crate) struct RunningQuery {
+    pub client: Query,
+    /// So far.
+    pub run_ms: i64,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct History {
+    /// As opposed to a table.
+    pub is_log: bool,
     /// In order of arrival. Fetch-only queries are not among them.
     pub queries: Vec<PastQuery>,
     pub fetch_only: usize,
+    /// They are not among `queries`, as their run times are not known.
+    pub running: Vec<RunningQuery>,
     pub clients: Vec<Query>,
     /// The final values of those wanted counters that some row has.
     pub counters: std::collections::BTreeMap<String, Vec<i64>>,
@@ -68,6 +86,8 @@ pub(crate) struct History {
     pub lacks: Vec<EntityType>,
     /// What had to be assumed in reading it.
     pub notes: Vec<String>,
+    /// What is missing from it: logs that could not be read, and gaps between them.
+    pub warnings: Vec<String>,
     /// The queries of a log that could not be put together.
     pub incomplete: usize,
     /// Of the server's clock, where a log tells it.
@@ -75,4 +95,14 @@ pub(crate) struct History {
     pub bad_rows: usize,
     /// The first of them: the line, and what is wrong.
     pub complaints: Vec<(u64, BadRow)>,
+}
+
+impl History {
+    /// From the first arrival to the last.
+    pub(crate) fn span_ms(&self) -> i64 {
+        match (self.queries.first(), self.queries.last()) {
+            (Some(first), Some(last)) => last.arrival() - first.arrival(),
+            _ => 0,
+        }
+    }
 }

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::columns::Columns;
 use super::error::{BadRow, HistoryError};
 use super::row::HistoryRow;
-use super::{Groups, History, PastQuery, UNKNOWN, cells, doubts};
+use super::{Groups, History, PastQuery, UNKNOWN, cells, plausibility};
 use crate::hive::dump::{after_prompts, is_chatter};
 use crate::hive::routing::Query;
 use crate::hive::stored::EntityType;
@@ -123,14 +123,14 @@ impl<'a> Rows<'a> {
             client: index(client),
             row: index(self.history.queries.len()),
         });
-        self.ids.extend(columns.id.map(|at| row.cell(at).map(doubts::hash)));
+        self.ids.extend(columns.id.map(|at| row.cell(at).map(plausibility::hash)));
         self.estimated += usize::from(is_estimated);
         Ok(())
     }
 
     pub(super) fn finish(mut self, groups: Option<&Groups>) -> Result<History, HistoryError> {
         let history = &mut self.history;
-        let undated = doubts::check_times(&mut history.queries)?;
+        let undated = plausibility::check_times(&mut history.queries)?;
         if undated > 0 {
             history.bad_rows += undated;
             history.complaints.extend(self.undated.iter().map(|&line| (line, BadRow::Undated)));
@@ -150,10 +150,10 @@ impl<'a> Rows<'a> {
         history.lacks =
             known.into_iter().filter(|(_, is_known)| !is_known).map(|(name, _)| name).collect();
         let notes = [
-            groups.and_then(|groups| doubts::unlisted_users(&history.clients, groups)),
-            doubts::whole_minutes(&history.queries),
-            doubts::short_runs(&history.queries),
-            doubts::repeats(&history.queries, &self.ids),
+            groups.and_then(|groups| plausibility::unlisted_users(&history.clients, groups)),
+            plausibility::whole_minutes(&history.queries),
+            plausibility::short_runs(&history.queries),
+            plausibility::repeats(&history.queries, &self.ids),
             (self.estimated > 0).then(|| format!("Queries with no execution time run for their total less planning, which includes any wait they had: {}.", self.estimated)),
         ];
         history.notes.extend(notes.into_iter().flatten());
@@ -165,7 +165,8 @@ impl<'a> Rows<'a> {
     }
 }
 
-fn client(key: &str, groups: Option<&Groups>) -> Query {
+/// `key` has the user, the groups, the application and the requested pool, joined by NUL.
+pub(super) fn client(key: &str, groups: Option<&Groups>) -> Query {
     let mut parts =
         key.split('\0').map(|part| Some(part.to_owned()).filter(|part| !part.is_empty()));
     let [user, own_groups, application, requested_pool] =

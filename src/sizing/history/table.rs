@@ -41,7 +41,9 @@ pub(super) fn read_table(
             return Err(HistoryError::OpenQuote(row_line()));
         }
         let before = rows.history.queries.len();
-        if let Some(cause) = rows.add(&record).err().filter(|_| !rows.is_no_row(&record)) {
+        if let Err(cause) = rows.add(&record)
+            && !rows.is_no_row(&record)
+        {
             rows.history.bad_rows += 1;
             if rows.history.complaints.len() < MAX_COMPLAINTS {
                 rows.history.complaints.push((row_line(), cause));

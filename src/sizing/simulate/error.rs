@@ -12,9 +12,11 @@ use crate::text::count;
 pub(crate) enum SimulationError {
     #[error("Hive 3 has no delayed move")]
     DelayedMoveOnHive3,
+    #[error("a log is no plan; for several, repeat --history or name their folder")]
+    LogAsPlan,
     #[error("{name} cannot be read as a history: {cause}")]
     Unreadable { name: String, cause: HistoryError },
-    #[error("{} cannot be read; mend that, or go on with --skip-bad-rows", count(*.0, "row"))]
+    #[error("{} cannot be read; fix that, or go on with --skip-bad-rows", count(*.0, "row"))]
     BadRows(usize),
     #[error("{name} has no query that would go through a pool{}", notes.iter().map(|note| format!("\n{note}")).join(""))]
     NoQueries { name: String, notes: Vec<String> },
@@ -23,11 +25,10 @@ pub(crate) enum SimulationError {
     )]
     NoTaskTimes,
     #[error(
-        "plan `{plan}` maps {}s, and the history has none\nGive them with {}, or go on with --ignore-missing.",
-        kind.word(),
-        source_of(*kind, *has_groups_file)
+        "plan `{plan}` maps {}s, and the history has none\nGive them with {advice}, or go on with --ignore-missing.",
+        kind.word()
     )]
-    Unroutable { plan: String, kind: EntityType, has_groups_file: bool },
+    Unroutable { plan: String, kind: EntityType, advice: String },
     #[error(transparent)]
     InvalidGoal(#[from] super::goal::InvalidGoal),
     #[error("the plan has no pool `{pool}`; it has {}", known.join(", "))]
@@ -40,17 +41,12 @@ pub(crate) enum SimulationError {
 
 impl SimulationError {
     pub(crate) fn is_usage(&self) -> bool {
-        matches!(self, Self::DelayedMoveOnHive3 | Self::InvalidGoal(_) | Self::UnknownPool { .. })
-    }
-}
-
-fn source_of(kind: EntityType, has_groups_file: bool) -> String {
-    match kind {
-        EntityType::Group if has_groups_file => {
-            "a --groups file whose lines start with its users (this one names none of them)"
-                .to_owned()
-        }
-        EntityType::Group => "--groups FILE".to_owned(),
-        _ => format!("--column {}=HEADER", kind.word()),
+        matches!(
+            self,
+            Self::DelayedMoveOnHive3
+                | Self::LogAsPlan
+                | Self::InvalidGoal(_)
+                | Self::UnknownPool { .. }
+        )
     }
 }

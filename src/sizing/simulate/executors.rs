@@ -36,13 +36,10 @@ impl Work {
         // With one task at a time, more executors would not have made it faster.
         let width = if max_tasks > 1 || task_ms == 0 { used.max(max_tasks as f64) } else { used };
         let one_task_ms = if tasks == 0 { 0.0 } else { task_ms as f64 / tasks as f64 };
-        (width > 0.0).then_some(Self {
-            task_ms: task_ms as f64,
-            one_task_ms,
-            width,
-            startup_ms,
-            held: (0.0, 0.0),
-        })
+        if width <= 0.0 {
+            return None;
+        }
+        Some(Self { task_ms: task_ms as f64, one_task_ms, width, startup_ms, held: (0.0, 0.0) })
     }
 
     /// Gives it so many executors from now on. `None` if that changes nothing.

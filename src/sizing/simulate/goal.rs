@@ -21,12 +21,17 @@ pub(crate) struct WaitGoal {
     is_latency: bool,
     or_equal: bool,
     limit_ms: i64,
+    has_unit: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum InvalidGoal {
     #[error("write a goal such as 'bi: p95 wait < 2s', with one of {}, and wait or latency", STATISTICS.join(", "))]
     Form,
+    #[error("write 'kill after 2h' or 'no kill'")]
+    KillForm,
+    #[error("the goals 'no kill' and 'kill after' contradict each other")]
+    KillAndNoKill,
     #[error(transparent)]
     Limit(#[from] BadAmount),
 }
@@ -52,6 +57,7 @@ impl FromStr for WaitGoal {
             is_latency: of == "latency",
             or_equal: limit.starts_with('='),
             limit_ms: amount(limit.trim_start_matches('='), CounterKind::Time)?,
+            has_unit: limit.trim_end().ends_with(char::is_alphabetic),
         })
     }
 }
@@ -74,6 +80,17 @@ impl fmt::Display for WaitGoal {
 
 #[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
 impl WaitGoal {
+    /// A bare number is accepted, but is more likely meant as seconds.
+    pub(crate) fn warning(&self) -> Option<String> {
+        if self.has_unit || self.limit_ms == 0 {
+            return None;
+        }
+        let number = self.limit_ms;
+        Some(format!(
+            "The goal `{self}` was written with no unit, and is read as milliseconds. Write {number}ms, {number}s or {number}min."
+        ))
+    }
+
     /// In milliseconds. There is no latency where every query is killed.
     pub(crate) fn measured(&self, results: &PlanResults) -> Option<f64> {
         let pool = &results.pools[&self.pool];
@@ -86,7 +103,7 @@ impl WaitGoal {
             spread.p99 as f64,
             spread.max as f64,
         ];
-        (!self.is_latency || pool.finished > 0).then_some(values[self.statistic])
+        if self.is_latency && pool.finished == 0 { None } else { Some(values[self.statistic]) }
     }
 
     /// Why no parallelism meets it. In `unlimited`, its pool has all the slots that it could use.

@@ -9,35 +9,58 @@ use crate::hive::trigger::{Counter, CounterKind};
 use crate::hive::version::{Target, Version};
 use crate::plan::Plan;
 use crate::sizing::history::{
-    CACHE_COUNTERS, Groups, History, Opener, WORK_COLUMNS, Wanted, read_history,
+    CACHE_COUNTERS, Groups, History, HistoryFile, WORK_COLUMNS, Wanted, read_history,
 };
 use crate::text::printable;
 
-/// How to read a history. Most fields are flags.
+/// The flags that say how to read a history.
 #[derive(Default)]
-pub(crate) struct Reading<'a> {
-    pub renames: &'a [(String, String)],
-    pub groups: Option<Groups>,
+pub(crate) struct HistoryOptions<'a> {
+    /// `--column`
+    pub columns: &'a [(String, String)],
     pub ignore_missing: bool,
     pub skip_bad_rows: bool,
-    /// Keep what tells how many executors a query uses.
-    pub with_work: bool,
 }
 
-impl Reading<'_> {
-    /// The history's notes say what going on with it assumes. `complain` hears of the first bad rows.
+/// Whether to keep what tells how many executors a query uses.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum TaskTimes {
+    Unused,
+    IfKnown,
+    Needed,
+}
+
+/// The flags that say what the server of a replay is like.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ServerSettings {
+    pub delayed_move: bool,
+    pub allow_any_pool: bool,
+    pub executors: Option<u32>,
+}
+
+impl ServerSettings {
+    pub(crate) fn task_times(self) -> TaskTimes {
+        if self.executors.is_some() { TaskTimes::Needed } else { TaskTimes::Unused }
+    }
+}
+
+impl HistoryOptions<'_> {
+    /// The history's notes say what going on with it assumes. `on_bad_row` hears of the first bad rows.
     pub(crate) fn read(
         &self,
         name: &str,
-        files: Vec<Opener<'_>>,
+        files: Vec<HistoryFile<'_>>,
+        groups: Option<&Groups>,
+        task_times: TaskTimes,
         plans: &[&Plan],
-        complain: &dyn Fn(&str),
+        on_bad_row: &dyn Fn(&str),
     ) -> Result<History, SimulationError> {
         let watched = plans
             .iter()
             .flat_map(|plan| plan.triggers.values())
             .map(|trigger| trigger.condition.counter.clone());
-        let others = CACHE_COUNTERS.iter().chain(WORK_COLUMNS.iter().filter(|_| self.with_work));
+        let work: &[&str] = if task_times == TaskTimes::Unused { &[] } else { &WORK_COLUMNS };
+        let others = CACHE_COUNTERS.iter().chain(work);
         let others = others.filter_map(|name| Counter::read(name, Target::Both).ok());
         let counters = watched
             .filter(|counter| counter.kind != CounterKind::Time)
@@ -45,14 +68,13 @@ impl Reading<'_> {
             .sorted()
             .dedup()
             .collect_vec();
-        let wanted =
-            Wanted { renames: self.renames, counters: &counters, groups: self.groups.as_ref() };
+        let wanted = Wanted { renames: self.columns, counters: &counters, groups };
         let mut history = read_history(files, &wanted)
             .map_err(|cause| SimulationError::Unreadable { name: name.to_owned(), cause })?;
 
         let of_the_file = std::mem::take(&mut history.notes);
         for (line, cause) in &history.complaints {
-            complain(&format!("{name}, line {line}: {}", printable(&cause.to_string())));
+            on_bad_row(&format!("{name}, line {line}: {}", printable(&cause.to_string())));
         }
         match history.bad_rows {
             0 => {}
@@ -62,7 +84,8 @@ impl Reading<'_> {
             bad => return Err(SimulationError::BadRows(bad)),
         }
         if history.queries.is_empty() {
-            return Err(SimulationError::NoQueries { name: name.to_owned(), notes: of_the_file });
+            let notes = [of_the_file, history.warnings].concat();
+            return Err(SimulationError::NoQueries { name: name.to_owned(), notes });
         }
         for &kind in &history.lacks {
             let routes_on_it = |plan: &&&Plan| {
@@ -76,7 +99,7 @@ impl Reading<'_> {
                 return Err(SimulationError::Unroutable {
                     plan: plan.name.value.clone(),
                     kind,
-                    has_groups_file: self.groups.is_some(),
+                    advice: source_of(kind, &history, groups),
                 });
             }
             history.notes.push(format!(
@@ -84,9 +107,28 @@ impl Reading<'_> {
                 kind.word()
             ));
         }
+        if task_times == TaskTimes::Needed && !history.counters.contains_key(WORK_COLUMNS[0]) {
+            return Err(SimulationError::NoTaskTimes);
+        }
         history.notes.extend(plans.iter().filter_map(|plan| nobody_mapped(plan, &history.clients)));
         history.notes.extend(of_the_file);
         Ok(history)
+    }
+}
+
+/// Where the names that a history lacks can be had.
+fn source_of(kind: EntityType, history: &History, groups: Option<&Groups>) -> String {
+    let is_log_of_nobody = history.is_log && history.lacks.contains(&EntityType::User);
+    match kind {
+        EntityType::Group if groups.is_some() && !is_log_of_nobody => {
+            "a --groups file whose lines start with its users (this one names none of them)"
+                .to_owned()
+        }
+        EntityType::Group if !is_log_of_nobody => "--groups FILE".to_owned(),
+        _ if history.is_log => {
+            "the log of a time when a plan is active, as Hive logs none until then".to_owned()
+        }
+        _ => format!("--column {}=HEADER", kind.word()),
     }
 }
 
@@ -99,9 +141,13 @@ fn nobody_mapped(plan: &Plan, clients: &[Query]) -> Option<String> {
             || client.groups.iter().any(|group| is_mapped(EntityType::Group, group))
             || client.application.iter().any(|name| is_mapped(EntityType::Application, name))
     };
-    (!mappings.is_empty() && !clients.iter().any(matches)).then(|| {
-        format!("No query matches a mapping of `{}`. Names must match exactly, in lower case and with no realm.", plan.name.value)
-    })
+    if mappings.is_empty() || clients.iter().any(matches) {
+        return None;
+    }
+    Some(format!(
+        "No query matches a mapping of `{}`. Names must match exactly, in lower case and with no realm.",
+        plan.name.value
+    ))
 }
 
 impl Rules {
@@ -109,12 +155,12 @@ impl Rules {
     pub(crate) fn of(
         plan: &Plan,
         hive: Option<Version>,
-        delayed_move: bool,
-        allow_any_pool: bool,
+        server: ServerSettings,
     ) -> Result<Self, SimulationError> {
+        let ServerSettings { delayed_move, allow_any_pool, executors } = server;
         match hive.or(plan.hive).unwrap_or(Version::Hive4) {
             Version::Hive3 if delayed_move => Err(SimulationError::DelayedMoveOnHive3),
-            version => Ok(Self { version, delayed_move, allow_any_pool, executors: None }),
+            version => Ok(Self { version, delayed_move, allow_any_pool, executors }),
         }
     }
 }

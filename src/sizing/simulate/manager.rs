@@ -223,7 +223,9 @@ impl Manager {
                 self.events.push(Event::Killed(query, id, Cause::Trigger(index)));
                 self.touched.push(id);
                 // 3.1.3 neither starts a queued query nor divides the share again until the pool's next event.
-                self.to_refill.extend((self.rules.version != Version::Hive3).then_some(id));
+                if self.rules.version != Version::Hive3 {
+                    self.to_refill.push(id);
+                }
                 self.settle();
             }
         }
@@ -329,7 +331,9 @@ impl Manager {
 
     fn refill(&mut self, id: PoolId) {
         let pool = &mut self.pools[id];
-        while let Some(query) = pool.has_room().then(|| pool.queue.pop_front()).flatten() {
+        while pool.has_room()
+            && let Some(query) = pool.queue.pop_front()
+        {
             pool.running.push(WmSession {
                 query,
                 is_delayed: false,

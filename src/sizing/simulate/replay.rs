@@ -236,7 +236,8 @@ impl<'a> Replay<'a> {
         }
         let is_delayed =
             self.manager.pools[run.pool].session(id).is_some_and(|session| session.is_delayed);
-        run.forced_at = run.forced_at.or(Some(now + DELAY_TIMEOUT_MS)).filter(|_| is_delayed);
+        run.forced_at =
+            if is_delayed { run.forced_at.or(Some(now + DELAY_TIMEOUT_MS)) } else { None };
         (run.moves, run.next_check) = (run.moves + 1, now + CHECK_INTERVAL_MS);
         self.schedule(id, run);
     }
@@ -263,7 +264,8 @@ impl<'a> Replay<'a> {
                 Event::Started(id, pool) => {
                     let query = &self.history.queries[id];
                     self.tallies[pool].add_wait(self.now - query.arrival(), query.client);
-                    let work = self.rules.executors.and_then(|_| Work::of(query, self.history));
+                    let has_executors = self.rules.executors.is_some();
+                    let work = if has_executors { Work::of(query, self.history) } else { None };
                     let startup_ms = work.map_or(0, |work| work.startup_ms);
                     self.tallies[pool].shares += self.manager.pools[pool].share_of(id);
                     self.schedule(

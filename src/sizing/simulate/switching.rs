@@ -19,9 +19,15 @@ const POLL_MS: i64 = 1000;
 /// The last queries may still be running at this many days after the last arrival.
 const TAIL_MS: i64 = 7 * 24 * 3_600_000;
 
+#[derive(Clone, Copy)]
+enum Switching {
+    Plain,
+    Drained,
+}
+
 struct Switcher<'a> {
     replay: Replay<'a>,
-    drains: bool,
+    switching: Switching,
     switches: VecDeque<(i64, &'a StoredPlan)>,
     active: StoredPlan,
     /// What must hold before the next of `stages`. The last of those is the plan that is due.
@@ -40,7 +46,9 @@ pub(crate) fn replay_timetable(
     rules: Rules,
 ) -> Vec<PlanResults> {
     let plans = plans.iter().map(|plan| (plan.name.as_str(), plan.lower())).collect();
-    [false, true].map(|drains| follow(timetable, &plans, history, rules, drains)).into()
+    [Switching::Plain, Switching::Drained]
+        .map(|switching| follow(timetable, &plans, history, rules, switching))
+        .into()
 }
 
 fn follow(
@@ -48,7 +56,7 @@ fn follow(
     plans: &BTreeMap<&str, StoredPlan>,
     history: &History,
     rules: Rules,
-    drains: bool,
+    switching: Switching,
 ) -> PlanResults {
     let moment = |query: Option<&PastQuery>, later: i64| {
         Timestamp::from_millisecond(query.map_or(0, PastQuery::arrival) + later)
@@ -59,7 +67,7 @@ fn follow(
     let switches = timetable.switches(start, end).into_iter();
     let mut switcher = Switcher {
         replay: Replay::new(rules, history),
-        drains,
+        switching,
         switches: switches
             .map(|switch| (switch.at.timestamp().as_millisecond(), &plans[switch.to]))
             .collect(),
@@ -86,7 +94,10 @@ fn follow(
         switcher.step();
     }
     let Switcher { replay, results, peak_ams, .. } = switcher;
-    let name = if drains { "drained" } else { "plain" };
+    let name = match switching {
+        Switching::Plain => "plain",
+        Switching::Drained => "drained",
+    };
     let mut all = replay.results(name, None, peak_ams);
     let killed = all.pools.values().map(|pool| pool.killed_by_switch).sum();
     all.switches = Some(SwitchResults { killed, ..results });
@@ -109,18 +120,21 @@ impl Switcher<'_> {
         if self.stages.is_empty() {
             let passed = self.switches.iter().take_while(|(at, _)| *at <= now).count();
             let Some((_, plan)) = self.switches.drain(..passed).next_back() else { return };
-            let interims = if self.drains { interim_plans(&self.active, plan) } else { Vec::new() };
+            let interims = match self.switching {
+                Switching::Plain => Vec::new(),
+                Switching::Drained => interim_plans(&self.active, plan),
+            };
             self.stages = interims
                 .into_iter()
                 .chain([Interim { plan: plan.clone(), waits: Vec::new() }])
                 .collect();
             (self.started, self.results.count) = (now, self.results.count + 1);
         }
-        let is_dry = self.waits.iter().all(|wait| {
+        let has_drained = self.waits.iter().all(|wait| {
             i32::try_from(self.replay.running_in(&wait.pool))
                 .is_ok_and(|running| running <= wait.at_most)
         });
-        if let Some(Interim { plan, waits }) = self.stages.pop_front_if(|_| is_dry) {
+        if has_drained && let Some(Interim { plan, waits }) = self.stages.pop_front() {
             self.waits = waits;
             self.activate(plan);
         }

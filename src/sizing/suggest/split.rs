@@ -7,39 +7,89 @@ use std::ops::Range;
 
 use itertools::Itertools as _;
 
+use crate::sizing::history::History;
+use crate::sizing::simulate::results::Spread;
+
 /// A wait costs its ratio to the query's run time, plus this, so that the very shortest do not decide everything.
 const GRACE_MS: f64 = 2000.0;
 /// One more pool must cut the cost to this part of it,
 const WORTHWHILE: f64 = 0.75;
 /// and there must be this much cost for each query to cut.
 const NOTICEABLE: f64 = 0.02;
+/// A median wait that is longer by no more than this is as good.
+const UNNOTICED_MS: i64 = 1000;
 /// Clients whose mean run times are nearer than this behave alike.
-const DISTINCT: f64 = 2.0;
+pub(super) const DISTINCT: f64 = 2.0;
 const MOST_CUTS: usize = 6;
 const MOST_POOLS: usize = 3;
 
 #[derive(Clone, Copy)]
-pub(super) struct Visit {
+pub(super) struct QueuedQuery {
     pub arrival: i64,
     pub run_ms: u32,
-    /// Of its tenant, by mean run time.
+    /// Of its tenant or its pool, by mean run time.
     pub rank: usize,
+}
+
+impl QueuedQuery {
+    pub(super) fn all(history: &History, rank_of_client: &[usize]) -> Vec<Self> {
+        let queries = history.queries.iter().map(|query| Self {
+            arrival: query.arrival(),
+            run_ms: query.run_ms,
+            rank: rank_of_client[query.client as usize],
+        });
+        queries.collect()
+    }
+
+    #[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
+    fn cost_of(&self, wait: i64) -> f64 {
+        wait as f64 / (f64::from(self.run_ms) + GRACE_MS)
+    }
+}
+
+/// Those of all queries, to compare plans by.
+pub(super) struct Waits {
+    pub cost: f64,
+    median_ms: i64,
+}
+
+impl Waits {
+    /// Each query's rank is its pool.
+    pub(super) fn of(queries: &[QueuedQuery], slots: &[usize]) -> Self {
+        let (mut cost, mut all) = (0.0, Vec::with_capacity(queries.len()));
+        for (pool, &slots) in slots.iter().enumerate() {
+            for (query, wait) in waits(queries.iter().filter(|query| query.rank == pool), slots) {
+                cost += query.cost_of(wait);
+                all.push(wait);
+            }
+        }
+        Self { cost, median_ms: Spread::of(&mut all).p50 }
+    }
+
+    /// A gain for a few very short queries must not be paid for by most of the others.
+    pub(super) fn are_better_than(&self, other: &Self) -> bool {
+        self.cost < other.cost && self.median_ms <= other.median_ms + UNNOTICED_MS
+    }
+
+    pub(super) fn are_much_better_than(&self, other: &Self) -> bool {
+        self.are_better_than(other) && self.cost < WORTHWHILE * other.cost
+    }
 }
 
 /// First come, first served.
 pub(super) fn waits<'a>(
-    visits: impl Iterator<Item = &'a Visit>,
+    queries: impl Iterator<Item = &'a QueuedQuery>,
     slots: usize,
-) -> impl Iterator<Item = (&'a Visit, i64)> {
+) -> impl Iterator<Item = (&'a QueuedQuery, i64)> {
     let mut busy_until = BinaryHeap::new();
-    visits.map(move |visit| {
-        while busy_until.peek().is_some_and(|&Reverse(end)| end <= visit.arrival) {
+    queries.map(move |query| {
+        while busy_until.peek().is_some_and(|&Reverse(end)| end <= query.arrival) {
             busy_until.pop();
         }
-        let freed = (busy_until.len() >= slots).then(|| busy_until.pop()).flatten();
-        let start = freed.map_or(visit.arrival, |Reverse(end)| end);
-        busy_until.push(Reverse(start + i64::from(visit.run_ms)));
-        (visit, start - visit.arrival)
+        let freed = if busy_until.len() >= slots { busy_until.pop() } else { None };
+        let start = freed.map_or(query.arrival, |Reverse(end)| end);
+        busy_until.push(Reverse(start + i64::from(query.run_ms)));
+        (query, start - query.arrival)
     })
 }
 
@@ -51,7 +101,7 @@ pub(super) struct Part {
 }
 
 struct Costs<'a> {
-    visits: &'a [Visit],
+    queries: &'a [QueuedQuery],
     known: BTreeMap<(usize, usize, usize), f64>,
 }
 
@@ -59,10 +109,8 @@ struct Costs<'a> {
 impl Costs<'_> {
     fn of(&mut self, ranks: &Range<usize>, slots: usize) -> f64 {
         *self.known.entry((ranks.start, ranks.end, slots)).or_insert_with(|| {
-            let own = self.visits.iter().filter(|visit| ranks.contains(&visit.rank));
-            waits(own, slots)
-                .map(|(visit, wait)| wait as f64 / (f64::from(visit.run_ms) + GRACE_MS))
-                .sum()
+            let own = self.queries.iter().filter(|query| ranks.contains(&query.rank));
+            waits(own, slots).map(|(query, wait)| query.cost_of(wait)).sum()
         })
     }
 
@@ -90,7 +138,7 @@ impl Costs<'_> {
     }
 
     fn is_noticeable(&self, cost: f64) -> bool {
-        cost > NOTICEABLE * self.visits.len() as f64
+        cost > NOTICEABLE * self.queries.len() as f64
     }
 }
 
@@ -109,9 +157,21 @@ fn cuts(ranks: &Range<usize>, means: &[f64]) -> Vec<usize> {
     widest.chain(even.into_iter().flatten()).unique().collect()
 }
 
+/// The same number of slots, divided anew between neighbouring pools. Each query's rank is its pool.
+pub(super) fn divide_slots(queries: &[QueuedQuery], slots: &[usize]) -> Vec<usize> {
+    let mut costs = Costs { queries, known: BTreeMap::new() };
+    let parts =
+        slots.iter().enumerate().map(|(pool, &slots)| Part { ranks: pool..pool + 1, slots });
+    let mut parts = parts.collect_vec();
+    for pool in 1..parts.len() {
+        costs.divide(&mut parts[pool - 1..=pool]);
+    }
+    parts.iter().map(|part| part.slots).collect()
+}
+
 /// From the shortest queries to the longest. `means` has each rank's mean run time.
-pub(super) fn split(visits: &[Visit], means: &[f64], ams: usize) -> Vec<Part> {
-    let mut costs = Costs { visits, known: BTreeMap::new() };
+pub(super) fn split(queries: &[QueuedQuery], means: &[f64], ams: usize) -> Vec<Part> {
+    let mut costs = Costs { queries, known: BTreeMap::new() };
     let mut best = vec![Part { ranks: 0..means.len(), slots: ams }];
     while best.len() < MOST_POOLS {
         let cost = costs.total(&best);

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools as _;
 
+use super::split::DISTINCT;
 use crate::hive::names::MAX_NAME;
 use crate::hive::stored::{Entity, EntityType};
 use crate::sizing::history::History;
@@ -33,51 +34,111 @@ pub(super) struct Tenants {
     queries: Vec<usize>,
     /// By client.
     pub ranks: Vec<usize>,
+    usage: Vec<Usage>,
+}
+
+/// Some queries: how many, and their run times together.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    queries: usize,
+    run_ms: f64,
+}
+
+impl Usage {
+    fn add(&mut self, other: Self) {
+        self.queries += other.queries;
+        self.run_ms += other.run_ms;
+    }
+
+    #[expect(clippy::cast_precision_loss, reason = "counts are far below 2^53")]
+    fn mean_ms(self) -> f64 {
+        self.run_ms / self.queries.max(1) as f64
+    }
+}
+
+/// `keys` and `usage` are by client.
+fn usage_by<K: Ord>(keys: impl IntoIterator<Item = K>, usage: &[Usage]) -> BTreeMap<K, Usage> {
+    let mut sums: BTreeMap<K, Usage> = BTreeMap::new();
+    for (key, usage) in keys.into_iter().zip(usage) {
+        sums.entry(key).or_default().add(*usage);
+    }
+    sums
+}
+
+/// Those whose users do not behave alike, such as a driver's name that everybody has.
+fn mixed_applications<'a>(history: &'a History, usage: &[Usage]) -> BTreeSet<&'a str> {
+    let keys = history.clients.iter().map(|client| (&client.application, client.user.as_str()));
+    let mut users: BTreeMap<&str, BTreeMap<Option<&str>, Usage>> = BTreeMap::new();
+    for ((application, user), usage) in usage_by(keys, usage) {
+        let Some(application) = application else { continue };
+        let is_tenant = is_mappable(user) && usage.queries >= FEWEST_QUERIES;
+        let user = if is_tenant { Some(user) } else { None };
+        users.entry(application).or_default().entry(user).or_default().add(usage);
+    }
+    users.retain(|_, users| {
+        let means = users.values().map(|usage| usage.mean_ms()).minmax().into_option();
+        means.is_some_and(|(shortest, longest)| longest > DISTINCT * shortest)
+    });
+    users.into_keys().collect()
 }
 
 impl Tenants {
-    #[expect(clippy::cast_precision_loss, reason = "times and counts are far below 2^53")]
-    pub(super) fn of(history: &History) -> Self {
-        let mut usage = vec![(0, 0.0); history.clients.len()];
+    /// Applications before users and, where an application hides users who differ, without it.
+    pub(super) fn ways_to_tell_apart(history: &History) -> Vec<Self> {
+        let mut usage = vec![Usage::default(); history.clients.len()];
         for query in &history.queries {
-            let (count, ms) = &mut usage[query.client as usize];
-            (*count, *ms) = (*count + 1, *ms + f64::from(query.run_ms));
+            usage[query.client as usize].add(Usage { queries: 1, run_ms: query.run_ms.into() });
         }
-        let sums = |tenants: &[Tenant]| {
-            let mut sums: BTreeMap<Tenant, (usize, f64)> = BTreeMap::new();
-            for (tenant, (count, ms)) in tenants.iter().zip(&usage) {
-                let sum = sums.entry(tenant.clone()).or_default();
-                *sum = (sum.0 + count, sum.1 + ms);
-            }
-            sums
-        };
+        let mut ways = vec![Self::of(history, &usage, &BTreeSet::new())];
+        let mixed = mixed_applications(history, &usage);
+        if !mixed.is_empty() {
+            ways.push(Self::of(history, &usage, &mixed));
+        }
+        ways
+    }
+
+    fn of(history: &History, usage: &[Usage], ignored_applications: &BTreeSet<&str>) -> Self {
         let mut tenants: Vec<Tenant> = vec![None; usage.len()];
         for kind in [EntityType::Application, EntityType::User] {
-            let names = history.clients.iter().zip(&tenants).map(|(client, settled)| {
-                let name = if kind == EntityType::User {
-                    Some(&client.user)
-                } else {
-                    client.application.as_ref()
+            for (tenant, client) in tenants.iter_mut().zip(&history.clients) {
+                let name = match (kind, &client.application) {
+                    (EntityType::User, _) => &client.user,
+                    (_, Some(name)) if !ignored_applications.contains(name.as_str()) => name,
+                    _ => continue,
                 };
-                settled.clone().or(name
-                    .filter(|name| is_mappable(name))
-                    .map(|name| Entity { kind, name: name.clone() }))
-            });
-            let names = names.collect_vec();
-            let sums = sums(&names);
-            tenants = names
-                .into_iter()
-                .map(|name| name.clone().filter(|_| sums[&name].0 >= FEWEST_QUERIES))
-                .collect();
+                if tenant.is_none() && is_mappable(name) {
+                    *tenant = Some(Entity { kind, name: name.clone() });
+                }
+            }
+            let sums = usage_by(tenants.iter().cloned(), usage);
+            for tenant in &mut tenants {
+                if sums[tenant].queries < FEWEST_QUERIES {
+                    *tenant = None;
+                }
+            }
         }
-        let ranked = sums(&tenants)
+        let ranked = usage_by(tenants.iter().cloned(), usage)
             .into_iter()
-            .map(|(tenant, (count, ms))| (tenant, ms / count.max(1) as f64, count));
+            .map(|(tenant, usage)| (tenant, usage.mean_ms(), usage.queries));
         let (ranked, means, queries): (Vec<_>, Vec<_>, Vec<_>) =
             ranked.sorted_by(|a, b| a.1.total_cmp(&b.1)).multiunzip();
         let positions: BTreeMap<&Tenant, usize> = ranked.iter().zip(0..).collect();
         let ranks = tenants.iter().map(|tenant| positions[tenant]).collect();
-        Self { ranked, means, queries, ranks }
+        Self { ranked, means, queries, ranks, usage: usage.to_vec() }
+    }
+
+    /// The groups of regular users who have no mapping of their own to keep them from going where a group does.
+    fn groups_of_unmappable_users<'a>(&self, history: &'a History) -> BTreeSet<&'a str> {
+        let mut queries: BTreeMap<&str, usize> = BTreeMap::new();
+        for ((client, &rank), usage) in history.clients.iter().zip(&self.ranks).zip(&self.usage) {
+            if self.ranked[rank].is_none() && !is_mappable(&client.user) {
+                for group in &client.groups {
+                    *queries.entry(group).or_default() += usage.queries;
+                }
+            }
+        }
+        queries.retain(|_, queries| *queries >= FEWEST_QUERIES);
+        queries.into_keys().collect()
     }
 
     /// The default pool, and each mapped name's pool. `pool_of` gives the pool of a rank.
@@ -117,17 +178,18 @@ impl Tenants {
                 members.entry(group).or_default().insert(&client.user);
             }
         }
+        let shared_with_unmappable = self.groups_of_unmappable_users(history);
+        let pool_of_unmappable = self.ranked.iter().position(Option::is_none).map(pool_of);
         let mut covered = BTreeSet::new();
         for (group, members) in
             members.into_iter().sorted_by_key(|(_, members)| Reverse(members.len()))
         {
-            let pool = members
-                .iter()
-                .map(|user| pool_of(users[user]))
-                .all_equal_value()
-                .ok()
-                .filter(|&pool| pool != default);
-            if let Some(pool) = pool.filter(|_| members.difference(&covered).count() > 1) {
+            let Ok(pool) = members.iter().map(|user| pool_of(users[user])).all_equal_value() else {
+                continue;
+            };
+            let misroutes =
+                shared_with_unmappable.contains(group) && pool_of_unmappable != Some(pool);
+            if pool != default && !misroutes && members.difference(&covered).count() > 1 {
                 mappings.insert(Entity { kind: EntityType::Group, name: group.to_owned() }, pool);
                 covered.extend(members);
             }

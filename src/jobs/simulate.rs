@@ -1,0 +1,97 @@
+//! `simulate`: past queries through plans, or through an environment's schedule.
+
+use std::path::PathBuf;
+
+use itertools::Itertools as _;
+
+use super::error::Error;
+use super::history::{HistoryInput, OnProgress, Progress};
+use crate::change::options::Options;
+use crate::hive::version::Version;
+use crate::plan::Plan;
+use crate::project::workspace::{Workspace, is_yaml};
+use crate::report::simulation::Simulation;
+pub(crate) use crate::sizing::simulate::ServerSettings;
+use crate::sizing::simulate::{Rules, SimulationError, replay, replay_timetable};
+use crate::text::printable;
+
+/// What the report calls plans that have one name.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum SameNames {
+    Kept,
+    ReplacedByFiles,
+}
+
+/// Where the plans come from.
+pub(crate) struct PlanFiles<'a> {
+    pub workspace: Workspace<'a>,
+    /// Files or, with an environment, names. None stands for the environment's schedule.
+    pub plans: &'a [PathBuf],
+    pub environment: Option<&'a str>,
+    pub hive: Option<Version>,
+    pub same_names: SameNames,
+}
+
+/// Each plan comes with the version that was asked for it, if any.
+pub(crate) fn simulate(
+    plans: &[(&Plan, Option<Version>)],
+    history: HistoryInput<'_>,
+    server: ServerSettings,
+    on_progress: OnProgress<'_>,
+) -> Result<Simulation, Error> {
+    let rules: Vec<Rules> =
+        plans.iter().map(|(plan, hive)| Rules::of(plan, *hive, server)).try_collect()?;
+    let plans = plans.iter().map(|(plan, _)| *plan).collect_vec();
+    let history = history.read(&plans, server.task_times(), on_progress)?;
+    let size = Some((history.queries.len() * plans.len()) as u64);
+    on_progress(Progress::Starts { step: "Replaying", size });
+    let advance = |queries: usize| on_progress(Progress::Advances(queries as u64));
+    let results = plans.iter().zip(rules);
+    let results =
+        results.map(|(plan, rules)| replay(plan, &plan.lower(), &history, rules, &advance));
+    Ok(Simulation::new(&history, results.collect()))
+}
+
+pub(crate) fn simulate_files(
+    files: &PlanFiles<'_>,
+    history: HistoryInput<'_>,
+    server: ServerSettings,
+    on_progress: OnProgress<'_>,
+) -> Result<Simulation, Error> {
+    if files.plans.is_empty() {
+        return simulate_schedule(files, history, server, on_progress);
+    }
+    // The shell has expanded `--history hive.log*`.
+    if files.plans.iter().any(|plan| !is_yaml(plan) && plan.to_string_lossy().contains(".log")) {
+        return Err(SimulationError::LogAsPlan.into());
+    }
+    let choose = |plan: &PathBuf| files.workspace.choose(plan, files.environment, files.hive);
+    let chosen: Vec<_> = files.plans.iter().map(choose).try_collect()?;
+    let plans = chosen.iter().map(|chosen| (&chosen.plan, chosen.options.hive)).collect_vec();
+    let mut simulation = simulate(&plans, history, server, on_progress)?;
+    let shares_names = !chosen.iter().map(|chosen| &chosen.plan.name.value).all_unique();
+    if shares_names && files.same_names == SameNames::ReplacedByFiles {
+        for (results, chosen) in simulation.plans.iter_mut().zip(&chosen) {
+            results.name = printable(chosen.source.name());
+        }
+    }
+    Ok(simulation)
+}
+
+fn simulate_schedule(
+    files: &PlanFiles<'_>,
+    history: HistoryInput<'_>,
+    server: ServerSettings,
+    on_progress: OnProgress<'_>,
+) -> Result<Simulation, Error> {
+    let scope = files.workspace.one_scope(&[], files.environment)?;
+    let options = scope.complete(Options { hive: files.hive, ..Options::default() });
+    let (environment, timetable) = scope.timetable()?;
+    let all = files.workspace.scheduled_plans(&scope, &options)?;
+    let is_scheduled =
+        |plan: &&Plan| environment.schedule.iter().any(|name| name.value == plan.name.value);
+    let plans = all.iter().filter(is_scheduled).collect_vec();
+    let rules = Rules::of(plans[0], options.hive, server)?;
+    let history = history.read(&plans, server.task_times(), on_progress)?;
+    Ok(Simulation::new(&history, replay_timetable(timetable, &plans, &history, rules)))
+}

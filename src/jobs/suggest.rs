@@ -1,0 +1,25 @@
+//! `suggest`: a first plan from past queries.
+
+use super::error::Error;
+use super::history::{HistoryInput, OnProgress, Progress, TaskTimes, warn};
+use crate::sizing::simulate::SimulationError;
+pub(crate) use crate::sizing::suggest::{Goal, SuggestOptions, Suggestion};
+
+pub(crate) fn read_goals(goals: &[&str]) -> Result<Vec<Goal>, Error> {
+    let goals: Result<_, _> = goals.iter().map(|goal| goal.parse()).collect();
+    Ok(goals.map_err(SimulationError::InvalidGoal)?)
+}
+
+pub(crate) fn suggest(
+    history: HistoryInput<'_>,
+    options: &SuggestOptions<'_>,
+    on_progress: OnProgress<'_>,
+) -> Result<Suggestion, Error> {
+    let kill = options.kill().map_err(SimulationError::InvalidGoal)?;
+    let mut history = history.read(&[], TaskTimes::IfKnown, on_progress)?;
+    for warning in options.wait_goals().iter().filter_map(|goal| goal.warning()) {
+        warn(&mut history, warning, on_progress);
+    }
+    on_progress(Progress::Starts { step: "Trying pools", size: None });
+    Ok(crate::sizing::suggest::suggest(&history, options, kill)?)
+}

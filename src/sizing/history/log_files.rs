@@ -1,0 +1,223 @@
+//! Reads a server's logs one after the other, and keeps account of what they leave out.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, Read as _};
+use std::path::Path;
+
+use itertools::Itertools as _;
+
+use super::HistoryError;
+use super::error::LAYOUT_ADVICE;
+use super::log_event::LogEvent;
+use super::log_line::{LogLine, without_json};
+use super::log_time::LogTime;
+use super::open::{Content, Opened, SIGN_OF_A_QUERY};
+use crate::text::duration;
+
+/// Of a longer line only the start is read.
+const MAX_LINE_BYTES: u64 = 1 << 16;
+const MAX_SKIPPED_BYTES: u64 = 64 << 20;
+/// Threads do not log in exact order.
+const OVERLAP_MS: i64 = 1000;
+/// A silence between two files is a gap if it is longer than this, and twice as long as any within them.
+const SHORTEST_GAP_MS: i64 = 60_000;
+
+/// It gets each event's thread and time.
+type OnEvent<'a> = dyn FnMut(&str, LogTime, &LogEvent<'_>) -> Result<(), HistoryError> + 'a;
+
+#[derive(Default)]
+struct LogFile {
+    name: String,
+    /// The times of its first and its last line.
+    times: Option<(i64, i64)>,
+    longest_silence: i64,
+    has_queries: bool,
+    is_packed: bool,
+    /// The first line that starts a query and was not understood, and how many such there are.
+    first_unread: Option<u64>,
+    unread: usize,
+}
+
+#[derive(Default)]
+pub(super) struct LogFiles {
+    files: Vec<LogFile>,
+    latest_query: Option<i64>,
+    overlap: bool,
+    /// The first two.
+    origins: BTreeSet<String>,
+    has_fractions: bool,
+}
+
+impl LogFiles {
+    pub(super) fn read(
+        &mut self,
+        mut log: Opened<'_>,
+        on_event: &mut OnEvent<'_>,
+    ) -> Result<(), HistoryError> {
+        let is_packed = log.content == Content::Packed;
+        let mut file = LogFile { name: log.name, is_packed, ..LogFile::default() };
+        let (mut bytes, mut number) = (Vec::new(), 0);
+        while !is_packed && read_line(&mut log.text, &mut bytes)? {
+            number += 1;
+            let text = String::from_utf8_lossy(&bytes);
+            let text = without_json(&text);
+            let line = LogLine::parse(&text);
+            if let Some(line) = &line {
+                file.add_time(line.time.ms);
+                self.has_fractions |= line.time.ms % 1000 != 0;
+            }
+            if let Some(LogLine { origin, time, thread, event: Some(event) }) = line {
+                if let LogEvent::Executing(id) = event {
+                    self.add_query(&mut file, id, origin, time)?;
+                }
+                if let LogEvent::Executing(_) | LogEvent::Ended { .. } = event {
+                    self.latest_query = self.latest_query.max(Some(time.ms));
+                }
+                on_event(thread, time, &event)?;
+            } else if text.contains(SIGN_OF_A_QUERY) {
+                file.first_unread.get_or_insert(number);
+                file.unread += 1;
+            }
+        }
+        self.files.push(file);
+        Ok(())
+    }
+
+    fn add_query(
+        &mut self,
+        file: &mut LogFile,
+        id: &str,
+        origin: &str,
+        time: LogTime,
+    ) -> Result<(), HistoryError> {
+        if !file.has_queries {
+            self.overlap |= self.latest_query.is_some_and(|latest| time.ms + OVERLAP_MS < latest);
+        }
+        // A query may wait long for its locks, but hardly the first of a file for days.
+        if !file.has_queries && time.contradicts(id) {
+            return Err(HistoryError::DateOrder(id.to_owned()));
+        }
+        file.has_queries = true;
+        if self.origins.len() < 2 {
+            self.origins.insert(origin.to_owned());
+        }
+        Ok(())
+    }
+
+    /// The files with queries, and the idle ones that are named like them. A folder may have other programs' logs.
+    fn of_the_server(&self) -> impl Iterator<Item = (&LogFile, (i64, i64))> {
+        let with_queries = self.files.iter().filter(|file| file.has_queries);
+        let stems: BTreeSet<&str> = with_queries.map(LogFile::stem).collect();
+        let own = self.files.iter().filter(move |file| stems.contains(file.stem()));
+        own.filter_map(|file| Some((file, file.times?)))
+    }
+
+    /// The time of the server's last line.
+    pub(super) fn end(&self) -> i64 {
+        let own = self.of_the_server().map(|(_, (_, last))| last).max();
+        let any = self.files.iter().filter_map(|file| file.times).map(|(_, last)| last).max();
+        own.or(any).unwrap_or(0)
+    }
+
+    pub(super) fn why_no_query(&self) -> HistoryError {
+        for file in &self.files {
+            if let Some(line) = file.first_unread {
+                let file = if self.files.len() > 1 { Some(file.name.clone()) } else { None };
+                return HistoryError::Layout { file, line };
+            }
+        }
+        if self.files.iter().any(|file| file.is_packed) {
+            HistoryError::NotText
+        } else {
+            HistoryError::SilentLog
+        }
+    }
+
+    pub(super) fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.overlap || self.origins.len() > 1 {
+            let sign = if self.overlap { "overlap in time" } else { "have several prefixes" };
+            notes.push(format!("These logs {sign}, and count as one server's here. Each HiveServer2 has slots and threads of its own, so replay each one's logs alone."));
+        }
+        if !self.has_fractions {
+            notes.push(
+                "The log's times are whole seconds, so each wait and run time may be a second off."
+                    .to_owned(),
+            );
+        }
+        notes
+    }
+
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        let packed = self.files.iter().filter(|file| file.is_packed);
+        let packed = packed.map(|file| &file.name).join(", ");
+        if !packed.is_empty() {
+            warnings.push(format!(
+                "Any queries in {packed} are left out, as only gzip is read. Unpack the others first."
+            ));
+        }
+        for file in &self.files {
+            let Some(line) = file.first_unread else { continue };
+            warnings.push(format!(
+                "Lines of {} that start a query and could not be read: {}, from line {line}. Their queries are left out. {LAYOUT_ADVICE}",
+                file.name, file.unread
+            ));
+        }
+        warnings.extend(self.gaps());
+        warnings
+    }
+
+    #[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
+    fn gaps(&self) -> Vec<String> {
+        let mut gaps = Vec::new();
+        let mut latest: Option<(&LogFile, i64)> = None;
+        for (file, (first, last)) in self.of_the_server() {
+            if let Some((earlier, end)) = latest {
+                let usual = earlier.longest_silence.max(file.longest_silence);
+                if first - end > SHORTEST_GAP_MS.max(2 * usual) {
+                    gaps.push(format!(
+                        "There is a gap of {} between {} and {}. If a file is missing, so are its queries.",
+                        duration((first - end) as f64),
+                        earlier.name,
+                        file.name
+                    ));
+                }
+            }
+            if latest.is_none_or(|(_, end)| last > end) {
+                latest = Some((file, last));
+            }
+        }
+        gaps
+    }
+}
+
+impl LogFile {
+    fn add_time(&mut self, time: i64) {
+        let (_, last) = self.times.get_or_insert((time, time));
+        self.longest_silence = self.longest_silence.max(time - *last);
+        *last = time.max(*last);
+    }
+
+    /// `hiveserver` of `hiveserver2.log.2025-01-31`: what rotation leaves alone.
+    fn stem(&self) -> &str {
+        let name = Path::new(&self.name).file_name().and_then(|name| name.to_str());
+        let stem = name
+            .unwrap_or_default()
+            .split(|letter: char| letter == '.' || letter.is_ascii_digit())
+            .next();
+        stem.unwrap_or_default().trim_end_matches(['-', '_'])
+    }
+}
+
+/// Whether there was one.
+fn read_line(text: &mut impl BufRead, line: &mut Vec<u8>) -> Result<bool, HistoryError> {
+    line.clear();
+    text.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', line)?;
+    if line.last() != Some(&b'\n')
+        && text.by_ref().take(MAX_SKIPPED_BYTES).skip_until(b'\n')? as u64 == MAX_SKIPPED_BYTES
+    {
+        return Err(HistoryError::EndlessLine(MAX_SKIPPED_BYTES >> 20));
+    }
+    Ok(!line.is_empty())
+}

@@ -1,4 +1,8 @@
-"""The benchmarks of docs/performance.md. Start them with benches/run."""
+"""The benchmarks of docs/performance.md. Start them with benches/run.
+
+`python3 benches/bench.py growth` runs only the scaling part, and needs nothing installed. `growth=WORDS` runs the
+jobs whose description has those words. HIVEPLAN names another program than the release build.
+"""
 
 import heapq
 import json
@@ -18,9 +22,11 @@ import editor
 import real_pools
 
 ROOT = Path(__file__).resolve().parent.parent
-HIVEPLAN = ROOT / "target/release/hiveplan"
+HIVEPLAN = Path(os.environ.get("HIVEPLAN", ROOT / "target/release/hiveplan")).resolve()
 LAB = ROOT / "tests/hive/lab/hive-lab"
 PORT = "11013"
+# Ten times the job may take at most this many times as long.
+MOST_GROWTH = 13
 
 
 @dataclass
@@ -29,6 +35,11 @@ class Timing:
     cores: float
     mib: float
     output: str
+
+    @property
+    def cpu(self) -> float:
+        """Unlike the wall time, it does not depend on what else the machine does."""
+        return self.seconds * self.cores
 
 
 def measure(command: Sequence[str | Path], runs: int, code: int = 0) -> Timing:
@@ -154,14 +165,136 @@ def company(folder: Path, teams: int) -> None:
             (folder / name / f"{plan}.yaml").write_text(f"name: {plan}\nextends: ../_base.yaml\n")
 
 
-def growth(folder: Path) -> None:
+Job = tuple[str, int, Callable[[int], float]]
+"""What grows, its smaller size, and the CPU time at a size."""
+
+
+def plan_jobs(folder: Path) -> list[Job]:
+    """Each command that takes plans, on one large plan."""
+
+    def on_plan(*arguments: str | Path, code: int = 0) -> Callable[[int], float]:
+        def job(pools: int) -> float:
+            (folder / "old.yaml").write_text(large_plan(pools, False))
+            (folder / "new.yaml").write_text(large_plan(pools, True))
+            (folder / "old.sql").write_text(measure([HIVEPLAN, "compile", folder / "old.yaml"], 1).output)
+            (folder / "old.tsv").unlink(missing_ok=True)
+            measure([HIVEPLAN, "rehearse", folder / "old.sql", "--dump-to", folder / "old.tsv"], 1)
+            (folder / "noisy.tsv").write_text((folder / "old.tsv").read_text().replace("\n", "\nwhich: no hbase in (/usr/bin)\n"))
+            gauges = ("numRunningQueries", "numQueuedQueries", "numParallelQueries")
+            beans = [{"name": f"metrics:name=WM_p{index}_{gauge}", "Value": 1} for index in range(pools) for gauge in gauges]
+            (folder / "jmx.json").write_text(json.dumps({"beans": beans}))
+            return measure([HIVEPLAN, *arguments], 3, code).cpu
+
+        return job
+
+    def factor(plans: int) -> float:
+        place = Path(tempfile.mkdtemp(dir=folder))
+        estate(place, 3, plans, 10)
+        return measure([HIVEPLAN, "factor", place, "--diff"], 3).cpu
+
+    def queues(count: int) -> float:
+        settings = {"queues": ",".join(f"q{index}" for index in range(count))} | {f"q{index}.capacity": f"{100 / count}" for index in range(count)}
+        properties = "".join(f"<property><name>yarn.scheduler.capacity.root.{key}</name><value>{value}</value></property>\n" for key, value in settings.items())
+        (folder / "capacity-scheduler.xml").write_text(f"<configuration>\n{properties}</configuration>\n")
+        return measure([HIVEPLAN, "import", folder / "capacity-scheduler.xml", "--out", folder / f"queues{count}", "--force"], 3).cpu
+
+    old, new, live = folder / "old.yaml", folder / "new.yaml", folder / "old.tsv"
+    commands = {
+        "check": on_plan("check", old),
+        "compile": on_plan("compile", old),
+        "show": on_plan("show", old),
+        "route": on_plan("route", old, "--user", "u1"),
+        "rehearse": on_plan("rehearse", folder / "old.sql"),
+        "import": on_plan("import", live, "--out", folder / "imported", "--force"),
+        "diff": on_plan("diff", new, "--live", live),
+        "diff with noise on every other line of the dump": on_plan("diff", old, "--live", folder / "noisy.tsv"),
+        "diff --format markdown": on_plan("diff", new, "--live", live, "--format", "markdown"),
+        "diff --reverse": on_plan("diff", new, "--live", live, "--reverse"),
+        "status": on_plan("status", old, "--live", live, "--metrics", folder / "jmx.json"),
+        "capacity": on_plan("capacity", old, "--cluster", ROOT / "examples/cluster/cluster.yaml", code=1),
+    }
+    return [
+        *((f"pools with ten mappings each, {name}", 100, job) for name, job in commands.items()),
+        ("plans in each of three environments, factor", 10, factor),
+        ("YARN queues, import", 100, queues),
+    ]
+
+
+def write_log(path: Path, queries: range, never_ends: Callable[[int], bool] = lambda _: False) -> None:
+    """A query of half a second each second, each on a thread of its own."""
+    with path.open("w") as file:
+        for index in queries:
+            second = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(1_767_571_200 + index))
+            messages = [f"Compiling command(queryId=q{index})", f"Executing command(queryId=q{index})", f"Subscribed to counters: [] for queryId: q{index}", "Dag name: d"]
+            lines = [("001", message) for message in messages]
+            if not never_ends(index):
+                lines.append(("501", f"Completed executing command(queryId=q{index}); Time taken: 0.5 seconds"))
+            file.writelines(f"{second},{ms}  INFO [HiveServer2-Background-Pool: Thread-{index}] ql.Driver: {message}\n" for ms, message in lines)
+
+
+def history_jobs(folder: Path) -> list[Job]:
+    """The commands that take a history."""
+    plan, table = folder / "one.yaml", folder / "history.csv"
+    plan.write_text("name: p\ndefault_pool: all\npools: {all: {fraction: 1, parallelism: 30}}")
+
+    def never_ending(queries: int) -> float:
+        write_log(folder / "hive.log", range(queries), lambda index: index % 5 == 0)
+        run = measure([HIVEPLAN, "simulate", plan, "--history", folder / "hive.log", "--format", "json"], 3)
+        assert json.loads(run.output)["incomplete"] == queries // 5
+        return run.cpu
+
+    def rotated(files: int) -> float:
+        place = Path(tempfile.mkdtemp(dir=folder))
+        for index in range(files):
+            write_log(place / f"hive.log.{index}", range(20 * index, 20 * index + 20))
+        return measure([HIVEPLAN, "simulate", plan, "--history", place], 3).cpu
+
+    def on_queries(*arguments: str | Path) -> Callable[[int], float]:
+        def job(queries: int) -> float:
+            write_history(table, queries)
+            return measure([HIVEPLAN, *arguments, "--history", table], 3).cpu
+
+        return job
+
+    def on_users(*arguments: str | Path) -> Callable[[int], float]:
+        def job(users: int) -> float:
+            """Each sends ten queries. One in ten is a loader, all share an application, and five share a group."""
+            rng, lines = random.Random(1), ["submit_time,run_ms,user,groups,application,task_ms\n"]
+            for index in range(10 * users):
+                user = rng.randrange(users)
+                run = round(rng.expovariate(1 / (200_000 if user % 10 == 0 else 2000)))
+                lines.append(f"{1_767_571_200_000 + 3000 * index},{run},u{user},g{user % (users // 5)},jdbc,{4 * run}\n")
+            table.write_text("".join(lines))
+            return measure([HIVEPLAN, *arguments, "--history", table], 3).cpu
+
+        return job
+
+    def pools(count: int) -> float:
+        (folder / "many.yaml").write_text(large_plan(count, False))
+        table.write_text("submit_time,run_ms,user\n" + "".join(f"{1_767_571_200_000 + index},5000,u{index}\n" for index in range(10 * count)))
+        return measure([HIVEPLAN, "simulate", folder / "many.yaml", "--history", table], 3).cpu
+
+    return [
+        ("queries in a log, of which a fifth never end, simulate", 4000, never_ending),
+        ("rotated logs, simulate", 50, rotated),
+        ("queries, simulate --format html", 20_000, on_queries("simulate", plan, "--format", "html")),
+        ("queries, tune", 10_000, on_queries("tune", plan, "--goal", "all: p95 wait < 1s")),
+        ("users with ten queries each, simulate --executors", 500, on_users("simulate", plan, "--executors", "100")),
+        ("users with ten queries each, suggest", 500, on_users("suggest", "--ams", "10")),
+        ("pools with ten queries each, simulate", 100, pools),
+    ]
+
+
+def growth(folder: Path, words: str = "") -> None:
+    """Ten times the job, in each way that a job can grow."""
+
     def update(plans: int, pools: int) -> float:
         runs = []
         for _ in range(5):
             place = Path(tempfile.mkdtemp(dir=folder))
             runs.append(measure([HIVEPLAN, "import", estate(place, 3, plans, pools), "--out", place / "plans/e0", "--update"], 1))
             assert runs[-1].output.count("\n+  p") == plans * pools
-        return statistics.median(run.seconds for run in runs)
+        return statistics.median(run.cpu for run in runs)
 
     def factor_among(folders: int) -> float:
         place = Path(tempfile.mkdtemp(dir=folder))
@@ -176,18 +309,18 @@ def growth(folder: Path) -> None:
     def check_by_path(environments: int) -> float:
         place = Path(tempfile.mkdtemp(dir=folder))
         estate(place, environments, 3, 10)
-        return measure([HIVEPLAN, "check", place / "plans"], 9).seconds
+        return measure([HIVEPLAN, "check", place / "plans"], 9).cpu
 
     def teams(count: int) -> float:
         place = Path(tempfile.mkdtemp(dir=folder))
         company(place, count)
-        return measure([HIVEPLAN, "check", place], 21).seconds
+        return measure([HIVEPLAN, "check", place], 21).cpu
 
     def one_line(findings: int) -> float:
         (folder / "line.yaml").write_text("{name: p, " + ", ".join(f"wrong{index}: 1" for index in range(findings)) + "}")
-        return measure([HIVEPLAN, "check", folder / "line.yaml"], 5, code=1).seconds
+        return measure([HIVEPLAN, "check", folder / "line.yaml"], 5, code=1).cpu
 
-    jobs: list[tuple[str, int, Callable[[int], float]]] = [
+    jobs: list[Job] = [
         ("plans in each of three environments, import --update", 10, lambda plans: update(plans, 25)),
         ("pools, import --update", 100, lambda pools: update(1, pools)),
         ("folders of other tools in the repository, factor", 1000, factor_among),
@@ -195,9 +328,12 @@ def growth(folder: Path) -> None:
         ("teams with a file each, in nine plans with policies, check", 25, teams),
         ("findings on one line, check", 1000, one_line),
     ]
+    jobs = [job for job in jobs + plan_jobs(folder) + history_jobs(folder) if words in job[0]]
+    assert jobs, f"no job has the words {words!r}"
     for what, size, job in jobs:
         small, large = job(size), job(10 * size)
-        print(f"{size} to {10 * size} {what}: {small:.3f} s to {large:.3f} s; ratio {large / small:.1f}")
+        mark = f", above {MOST_GROWTH}" if large > MOST_GROWTH * small else ""
+        print(f"{size} to {10 * size} {what}: {small:.3f} s to {large:.3f} s of CPU; ratio {large / small:.1f}{mark}", flush=True)
 
 
 def write_history(path: Path, queries: int) -> None:
@@ -331,4 +467,8 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {run.__name__: run for run in (c
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or [name for name in BENCHMARKS if name != "traces" or "HIVEPLAN_TRACES" in os.environ]:
-            BENCHMARKS[name](Path(tempfile.mkdtemp(dir=scratch)))
+            place = Path(tempfile.mkdtemp(dir=scratch))
+            if name.startswith("growth="):
+                growth(place, name.removeprefix("growth="))
+            else:
+                BENCHMARKS[name](place)

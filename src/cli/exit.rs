@@ -25,8 +25,6 @@ pub(super) enum Stop {
     UnknownCode { name: String, near: Option<&'static str> },
     #[error("executors need memory: give --executor-memory above 0, and --min-cache below 99%")]
     NoExecutorMemory,
-    #[error("{0}")]
-    Usage(&'static str),
     #[error("cannot write the result: {0}")]
     Output(std::io::Error),
     /// The command has said all there is to say.

@@ -117,15 +117,13 @@ fn a_signal_stops_apply_at_any_time_and_it_says_what_it_has_left() {
         scratch.run("apply plans").exits(2).says("nothing was changed");
         assert_ends(&scratch, "beeline.pid");
 
-        // Between two scripts, with no Beeline running: hiveplan waits for a base that never comes.
+        // With no Beeline running: hiveplan waits for a base that never comes.
         let scratch = with_beeline("exit 0");
-        scratch.bash("mkfifo plans/_slow.yaml").ok();
         scratch.write("plans/other.yaml", "name: other\nextends: _slow.yaml");
-        scratch.write_program(
-            "bin/beeline",
-            &format!("cat live.tsv; parent=$PPID; (sleep 0.5; kill -{signal} $parent) >&- 2>&- &"),
+        let script = format!(
+            "mkfifo plans/_slow.yaml; hiveplan apply plans & exec 3> plans/_slow.yaml; kill -{signal} $!; wait $!"
         );
-        scratch.run("apply plans").exits(2).says("nothing was changed");
+        scratch.bash(&script).exits(2).says("nothing was changed");
     }
 }
 

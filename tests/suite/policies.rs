@@ -79,8 +79,9 @@ fn an_environment_adds_its_own() {
     scratch.edit(
         "hiveplan.yaml",
         "plans}",
-        "plans}, dev: {plans: plans, policies: [{name: small, max_ams: 4}]}",
+        "plans}, dev: {plans: dev, policies: [{name: small, max_ams: 4}]}",
     );
+    scratch.bash("cp -R plans dev").ok();
     scratch.run("check --env prod").ok();
     scratch.run("check --env dev").exits(1).says("policy `small`");
 }

@@ -87,8 +87,8 @@ pub(super) fn secret_values(text: &str) -> Vec<&str> {
     for part in text.split_inclusive([';', '?', '#', '&', '=']) {
         at += part.len();
         if let Some(before) = part.strip_suffix('=') {
-            let key =
-                before.trim_end().rsplit([' ', '/']).next().unwrap_or_default().to_lowercase();
+            let key = before.trim_end().rsplit([' ', '/']).next().unwrap_or_default();
+            let key = percent_decode_str(key).decode_utf8_lossy().to_lowercase();
             if SECRET_WORDS.iter().any(|word| key.contains(word)) {
                 values.push(&text[at..]);
             }

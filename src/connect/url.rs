@@ -59,7 +59,9 @@ impl JdbcUrl {
 
     /// The value takes the place of any that the key had. The driver cannot read one with `;` or `=`.
     pub(crate) fn set(&mut self, key: &str, value: &str) {
-        let setting = format!("{key}={}", utf8_percent_encode(value, NON_ALPHANUMERIC));
+        // Under this spelling of its key, the driver of 4.2.1 decodes a password too.
+        let spelling = if key == "password" { "%70assword" } else { key };
+        let setting = format!("{spelling}={}", utf8_percent_encode(value, NON_ALPHANUMERIC));
         let mut parts = self.path.split(';');
         let database = parts.next().unwrap_or_default().trim_start_matches('/');
         let mut settings: Vec<&str> =

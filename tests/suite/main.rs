@@ -5,6 +5,7 @@ mod capacity;
 mod check;
 mod cleanup;
 mod command_line;
+mod connection;
 mod diff;
 mod docs;
 mod drain;

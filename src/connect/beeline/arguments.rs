@@ -1,6 +1,7 @@
 //! Beeline's options: those that hiveplan needs, and the user's, which must not undo them.
 
 use crate::connect::secrets::secrets;
+use crate::hive::hiveql::OnError;
 
 /// These override the user's arguments, and what `~/.beeline` has saved.
 const FIXED: [(&str, &str); 12] = [
@@ -18,18 +19,24 @@ const FIXED: [(&str, &str); 12] = [
     ("autosave", "false"),
 ];
 
-fn options(force: bool) -> impl Iterator<Item = (&'static str, &'static str)> {
-    FIXED.into_iter().chain([("force", if force { "true" } else { "false" })])
+fn options(on_error: OnError) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let force = match on_error {
+        OnError::Stop => "false",
+        OnError::Continue => "true",
+    };
+    FIXED.into_iter().chain([("force", force)])
 }
 
-pub(super) fn fixed_arguments(force: bool) -> impl Iterator<Item = String> {
-    options(force).map(|(name, value)| format!("--{name}={value}"))
+pub(super) fn fixed_arguments(on_error: OnError) -> impl Iterator<Item = String> {
+    options(on_error).map(|(name, value)| format!("--{name}={value}"))
 }
 
 /// An init file runs after the arguments are read, and may `!set` any option. This one runs last.
-pub(super) fn last_init_file(arguments: &[String], force: bool) -> Option<String> {
-    let settings = options(force).map(|(name, value)| ["!set", name, value].join(" ") + "\n");
-    arguments.iter().any(|argument| argument.starts_with("-i")).then(|| settings.collect())
+pub(super) fn last_init_file(arguments: &[String], on_error: OnError) -> Option<String> {
+    if !arguments.iter().any(|argument| argument.starts_with("-i")) {
+        return None;
+    }
+    Some(options(on_error).map(|(name, value)| ["!set", name, value].join(" ") + "\n").collect())
 }
 
 /// A further argument that cannot be passed on. None is quoted whole, as it may be a password.
@@ -59,13 +66,15 @@ pub(crate) fn check_arguments(arguments: &[String]) -> Result<(), Unusable> {
         {
             return Err(Unusable::Password);
         }
-        let ends_options = (argument == "--").then_some("--");
-        if let Some(flag) = among(&["-e", "-f", "--help"]).or(ends_options) {
+        if let Some(flag) = among(&["-e", "-f", "--help"]) {
             return Err(Unusable::Script(flag));
         }
+        if argument == "--" {
+            return Err(Unusable::Script("--"));
+        }
     }
-    match arguments.last().filter(|last| WITH_VALUE.contains(&last.as_str())) {
-        Some(flag) => Err(Unusable::Dangling(flag.clone())),
-        None => Ok(()),
+    match arguments.last() {
+        Some(last) if WITH_VALUE.contains(&last.as_str()) => Err(Unusable::Dangling(last.clone())),
+        _ => Ok(()),
     }
 }

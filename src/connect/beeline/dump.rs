@@ -7,16 +7,23 @@ use super::process::Sign;
 use super::session::Session;
 use crate::connect::server::Depth;
 use crate::hive::dump::{Dump, Landmark, SysFault, landmark, queries, read_dump};
-use crate::hive::hiveql::terminated;
+use crate::hive::hiveql::{OnError, terminated};
 use crate::hive::names::{OldCopy, working_copy, working_copy_of};
 use crate::hive::stored::Status;
 use crate::hive::writable::is_nameable;
 use crate::text::source::Source;
 
+/// How SHOW prints a plan.
+#[derive(Clone, Copy, PartialEq)]
+enum ShowFormat {
+    Text,
+    Json,
+}
+
 impl Session {
     /// Reads the `sys` tables, and asks SHOW for what they lack. With no `sys`, SHOW is all there is.
     pub(crate) fn dump(&mut self, namespace: Option<&str>, depth: Depth) -> Result<Dump, Failure> {
-        let output = self.ask(queries::from_sys(), false)?;
+        let output = self.ask(queries::from_sys(), OnError::Stop)?;
         if output.is_whole {
             return self.complete(&output.results, namespace, depth);
         }
@@ -28,10 +35,11 @@ impl Session {
         // JSON needs a setting that an authorizer refuses by default. Text cuts long lists of names.
         let is_guarded =
             queries::answer(&output.results, queries::AUTHORIZATION_SETTING) == Some("true");
-        let listed = self.show(enter, !is_guarded, &[])?;
+        let format = if is_guarded { ShowFormat::Text } else { ShowFormat::Json };
+        let listed = self.show(enter, format, &[])?;
         let names = wanted(&listed, namespace, depth, listed.gaps.unshown.iter());
-        match self.show(enter, !is_guarded, &names) {
-            Err(Failure::Unreadable(_)) if is_guarded => self.show(enter, true, &names),
+        match self.show(enter, format, &names) {
+            Err(Failure::Unreadable(_)) if is_guarded => self.show(enter, ShowFormat::Json, &names),
             shown => shown,
         }
     }
@@ -59,7 +67,7 @@ impl Session {
         }
         let has_namespaces = dump.namespaces.keys().any(Option::is_some);
         let enter = namespace.filter(|name| has_namespaces && *name != dump.home_namespace());
-        match self.ask(queries::completion(enter, shows), false)?.whole() {
+        match self.ask(queries::completion(enter, shows), OnError::Stop)?.whole() {
             Ok(shown) => read(&format!("{text}{shown}")),
             // The dump says what is in doubt.
             Err(Failure::NotPermitted { .. }) if dump.gaps.sys_fault == SysFault::Unknown => {
@@ -73,10 +81,11 @@ impl Session {
     fn show(
         &mut self,
         enter: Option<&str>,
-        as_json: bool,
+        format: ShowFormat,
         plans: &[&str],
     ) -> Result<Dump, Failure> {
-        let output = self.ask(queries::from_show(enter, as_json, plans), true)?;
+        let as_json = format == ShowFormat::Json;
+        let output = self.ask(queries::from_show(enter, as_json, plans), OnError::Continue)?;
         match (output.failure(), read(&output.results)) {
             (Failure::Refused(_) | Failure::EndedEarly(_), Ok(dump)) if !dump.gaps.is_unlisted => {
                 Ok(dump)
@@ -90,7 +99,7 @@ impl Session {
         }
     }
 
-    fn ask(&mut self, statements: Vec<String>, force: bool) -> Result<Output, Failure> {
+    fn ask(&mut self, statements: Vec<String>, on_error: OnError) -> Result<Output, Failure> {
         let (mut results_left, mut previous) = (statements.len(), None);
         let mut read = |line: &str| {
             let found = landmark(line);
@@ -103,7 +112,7 @@ impl Session {
                 _ => Sign::Nothing,
             }
         };
-        self.execute(&terminated(statements), force, &mut read)
+        self.execute(&terminated(statements), on_error, &mut read)
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::no_connection::{NoConnection, is_about_url};
 use crate::connect::secrets::Secrets;
+use crate::connect::url::JdbcUrl;
 use crate::hive::dump::is_chatter;
 use crate::text::diagnostic::Finding;
 
@@ -12,22 +14,16 @@ const MAX_OUTPUT_MIB: usize = 64;
 pub(crate) enum Failure {
     #[error("cannot run Beeline as `{}`: {cause}\nName yours with --beeline PATH or HIVEPLAN_BEELINE.", program.display())]
     Missing { program: PathBuf, cause: std::io::Error },
-    #[error(
-        "cannot connect to HiveServer2. Check the URL's host and port, and that the server is up.\nBeeline said: {0}"
-    )]
-    Unreachable(String),
-    #[error(
-        "HiveServer2 denied the login. Check --user and --password-file, or run kinit.\nBeeline said: {0}"
-    )]
-    Denied(String),
+    #[error("{cause}\nBeeline said: {said}")]
+    NotConnected { cause: NoConnection, said: String },
     #[error(
         "Beeline cannot pass on a login that has both `;` or `=`, and a space or a leading quote"
     )]
     UnusableLogin,
     #[error("this account lacks {lack}\nHive said: {said}")]
     NotPermitted { lack: Lack, said: String },
-    #[error("the server does not let a session set {key}. {}", how_to_allow(key, *is_restricted))]
-    SettingRefused { key: String, is_restricted: bool },
+    #[error("the server does not let a session set {key}. {}", list.advice(key))]
+    SettingRefused { key: String, list: SettingsList },
     #[error(
         "Beeline was stopped after {0} s with no answer; raise --timeout if the server is only slow"
     )]
@@ -67,14 +63,41 @@ pub(crate) enum Lack {
     Other,
 }
 
-fn how_to_allow(key: &str, is_restricted: bool) -> String {
-    if is_restricted {
-        return "An administrator can take it out of hive.conf.restricted.list.".to_owned();
+impl Lack {
+    fn of(line: &str) -> Option<Self> {
+        if let Some(role) = word_after(line, "doesn't belong to role ") {
+            Some(Self::Role(role))
+        } else if line.contains("ADMIN PRIVILEGE") {
+            Some(Self::AdminRole)
+        } else if line.contains("[SERVICEADMIN]") {
+            Some(Self::ServiceAdmin)
+        } else if line.contains("HiveAccessControlException") {
+            Some(Self::Other)
+        } else {
+            None
+        }
     }
-    format!(
-        "An administrator can add {} to hive.security.authorization.sqlstd.confwhitelist.append.",
-        key.replace('.', "\\.")
-    )
+}
+
+/// The server's list that keeps a session from a setting.
+#[derive(Debug)]
+pub(crate) enum SettingsList {
+    Restricted,
+    Allowed,
+}
+
+impl SettingsList {
+    fn advice(&self, key: &str) -> String {
+        match self {
+            Self::Restricted => {
+                "An administrator can take it out of hive.conf.restricted.list.".to_owned()
+            }
+            Self::Allowed => format!(
+                "An administrator can add {} to hive.security.authorization.sqlstd.confwhitelist.append.",
+                key.replace('.', "\\.")
+            ),
+        }
+    }
 }
 
 /// What Beeline printed for one script. Of all but its results, only the telling lines are kept.
@@ -85,14 +108,23 @@ pub(super) struct Output {
     error: Option<String>,
     exception: Option<String>,
     last_remark: Option<String>,
+    url: JdbcUrl,
     /// No failure may quote these.
     secrets: Secrets,
 }
 
 impl Output {
-    pub(super) fn new(secrets: Secrets) -> Self {
+    pub(super) fn new(url: JdbcUrl, secrets: Secrets) -> Self {
         let results = String::new();
-        Self { is_whole: false, results, error: None, exception: None, last_remark: None, secrets }
+        Self {
+            is_whole: false,
+            results,
+            error: None,
+            exception: None,
+            last_remark: None,
+            url,
+            secrets,
+        }
     }
 
     /// A line of stdout.
@@ -116,8 +148,11 @@ impl Output {
     fn note_error(&mut self, line: &str) {
         if let Some(error) = line.strip_prefix("Error: ") {
             self.error.get_or_insert_with(|| error.to_owned());
-        } else if (line.contains("Exception") || line.starts_with("Could not")) && !is_chatter(line)
-        {
+            return;
+        }
+        let is_exception =
+            line.contains("Exception") || line.starts_with("Could not") || is_about_url(line);
+        if is_exception && !is_chatter(line) {
             self.exception.get_or_insert_with(|| line.to_owned());
         }
     }
@@ -133,49 +168,37 @@ impl Output {
     }
 
     pub(super) fn failure(&self) -> Failure {
-        const DENIED: [&str; 6] = [
-            "Peer indicated failure",
-            "validating the login",
-            "GSS initiate failed",
-            "Response code: 401",
-            "Response code: 403",
-            "not allowed to impersonate",
-        ];
-        const UNREACHABLE: [&str; 5] = [
-            "Could not open",
-            "Connection refused",
-            "UnknownHostException",
-            "Could not establish connection",
-            "from ZooKeeper",
-        ];
-        const MAX_QUOTED: usize = 2000;
-        let quote =
-            |line: &str| self.secrets.blank(line).chars().take(MAX_QUOTED).collect::<String>();
         let Some(line) = self.error.as_ref().or(self.exception.as_ref()) else {
-            let last = self
-                .last_remark
-                .as_ref()
-                .map(|line| format!("; its last words were: {}", quote(line)));
-            return Failure::EndedEarly(last.unwrap_or_default());
+            return Failure::EndedEarly(match &self.last_remark {
+                Some(line) => format!("; its last words were: {}", self.quote(line)),
+                None => String::new(),
+            });
         };
-        let said = quote(line);
-        let shows = |signs: &[&str]| signs.iter().any(|sign| line.contains(sign));
-        let word_after =
-            |text: &str| Some(line.split_once(text)?.1.split([' ', '=']).next()?.to_owned());
-        let lack = match word_after("doesn't belong to role ") {
-            Some(role) => Some(Lack::Role(role)),
-            None if shows(&["ADMIN PRIVILEGE"]) => Some(Lack::AdminRole),
-            None if shows(&["[SERVICEADMIN]"]) => Some(Lack::ServiceAdmin),
-            None => shows(&["HiveAccessControlException"]).then_some(Lack::Other),
-        };
-        match (word_after("Cannot modify "), lack) {
-            (Some(key), _) => {
-                Failure::SettingRefused { key, is_restricted: !shows(&["not in list"]) }
-            }
-            (_, Some(lack)) => Failure::NotPermitted { lack, said },
-            _ if shows(&DENIED) => Failure::Denied(said),
-            _ if shows(&UNREACHABLE) => Failure::Unreachable(said),
-            _ => Failure::Refused(said),
+        let said = self.quote(line);
+        if let Some(key) = word_after(line, "Cannot modify ") {
+            let list = if line.contains("not in list") {
+                SettingsList::Allowed
+            } else {
+                SettingsList::Restricted
+            };
+            Failure::SettingRefused { key, list }
+        } else if let Some(lack) = Lack::of(line) {
+            Failure::NotPermitted { lack, said }
+        } else if let Some(cause) = NoConnection::of(line, &self.url) {
+            Failure::NotConnected { cause, said }
+        } else {
+            Failure::Refused(said)
         }
     }
+
+    fn quote(&self, line: &str) -> String {
+        const MAX_LETTERS: usize = 2000;
+        self.secrets.blank(line).chars().take(MAX_LETTERS).collect()
+    }
+}
+
+/// It ends at `=` too, as what follows may be a secret from the URL.
+fn word_after(line: &str, text: &str) -> Option<String> {
+    let (_, rest) = line.split_once(text)?;
+    rest.split([' ', '=']).next().map(str::to_owned)
 }

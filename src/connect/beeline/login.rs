@@ -11,9 +11,17 @@ use crate::connect::url::JdbcUrl;
 const URL_ALIAS: &str = "HIVEPLAN";
 
 /// Adds the login to `command`, and returns the secrets that no message may quote.
-pub(super) fn add_login(beeline: &Beeline, command: &mut Command) -> Result<Secrets, Failure> {
-    let mut url = JdbcUrl::parse(&beeline.url);
-    let password = beeline.password_file.as_deref().map(read_password).transpose()?;
+pub(super) fn add_login(
+    beeline: &Beeline,
+    mut url: JdbcUrl,
+    command: &mut Command,
+) -> Result<Secrets, Failure> {
+    let password = match (&beeline.password_file, url.setting("password")) {
+        (Some(path), _) => Some(read_password(path)?),
+        // It was typed with its spaces, and has to be encoded as one from a file is.
+        (None, Some(own)) if own.contains(' ') && beeline.url.contains(&own) => Some(own),
+        (None, _) => None,
+    };
     let login = [("user", beeline.user.as_deref()), ("password", password.as_deref())];
     let login: Vec<_> = login.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
 

@@ -6,6 +6,7 @@ mod failure;
 pub(crate) mod interrupt;
 mod link;
 mod login;
+mod no_connection;
 mod process;
 mod session;
 

@@ -18,11 +18,19 @@ use super::failure::{Failure, Output};
 use super::login::add_login;
 use super::{Beeline, interrupt};
 use crate::connect::secrets::Secrets;
+use crate::connect::url::JdbcUrl;
 use crate::hive::dump::is_chatter;
+use crate::hive::hiveql::OnError;
 
-/// Under `LC_ALL=C` Beeline garbles names both ways and still exits 0.
-const JAVA_OPTIONS: &str =
-    "-Dfile.encoding=UTF-8 -Dstdout.encoding=UTF-8 -Djline.terminal=jline.UnsupportedTerminal";
+const JAVA_OPTIONS: [&str; 5] = [
+    // Under `LC_ALL=C` Beeline garbles names both ways and still exits 0.
+    "-Dfile.encoding=UTF-8",
+    "-Dstdout.encoding=UTF-8",
+    "-Djline.terminal=jline.UnsupportedTerminal",
+    // The same for JLine 3. Without them, Beeline 4.2.1 ends with "Unable to create a terminal".
+    "-Dorg.jline.terminal.type=dumb",
+    "-Dorg.jline.terminal.provider=exec",
+];
 const POLL: Duration = Duration::from_millis(5);
 /// How long output may trail behind Beeline's end, or behind its arrival at the pipe.
 const GRACE: Duration = Duration::from_secs(2);
@@ -41,6 +49,13 @@ pub(super) enum Sign {
     Last,
 }
 
+/// What Beeline does at the end of a script.
+#[derive(Clone, Copy)]
+pub(super) enum AtEnd {
+    Quit,
+    WaitForNext,
+}
+
 pub(super) struct Process {
     child: Child,
     /// Kills Beeline and all that it has started once its input closes, even if hiveplan is killed.
@@ -49,34 +64,39 @@ pub(super) struct Process {
     pipe: Option<NamedTempFile<()>>,
     /// Our end of the pipe, while Beeline waits at the other.
     waiting: Option<File>,
+    url: JdbcUrl,
     secrets: Secrets,
     timeout: Duration,
-    /// Beeline goes on after an error, so an error may come with a whole answer.
-    force: bool,
+    /// If Beeline goes on after an error, an error may come with a whole answer.
+    on_error: OnError,
     _scripts: Vec<NamedTempFile>,
 }
 
 impl Process {
-    /// Only a process that `may_continue` waits for another script.
     pub(super) fn start(
         beeline: &Beeline,
         script: &str,
-        force: bool,
-        may_continue: bool,
+        on_error: OnError,
+        at_end: AtEnd,
     ) -> Result<Self, Failure> {
-        let pipe = may_continue.then(named_pipe).flatten();
+        let pipe = match at_end {
+            AtEnd::Quit => None,
+            AtEnd::WaitForNext => named_pipe(),
+        };
         // With JLine 3, from Hive 4.2, Beeline may hang at the end of a file. `!quit` comes before that.
         let script = save(&format!("{script}{}!quit\n", continuation(pipe.as_ref())))?;
-        let init = last_init_file(&beeline.arguments, force).as_deref().map(save).transpose()?;
+        let init = last_init_file(&beeline.arguments, on_error).as_deref().map(save).transpose()?;
 
         // The user's `-i` takes every word up to the next option that Beeline knows, which is our `-u`.
         let mut command = Command::new(&beeline.program);
         command.args(&beeline.arguments);
         command.args(init.iter().flat_map(|file| [Path::new("-i"), file.path()]));
-        let secrets = add_login(beeline, &mut command)?;
-        command.args(fixed_arguments(force)).arg("-f").arg(script.path());
+        let url = JdbcUrl::parse(&beeline.url);
+        let secrets = add_login(beeline, url.clone(), &mut command)?;
+        command.args(fixed_arguments(on_error)).arg("-f").arg(script.path());
         let users_options = std::env::var("JAVA_TOOL_OPTIONS").unwrap_or_default();
-        command.env("JAVA_TOOL_OPTIONS", format!("{users_options} {JAVA_OPTIONS}").trim_start());
+        let java_options = format!("{users_options} {}", JAVA_OPTIONS.join(" "));
+        command.env("JAVA_TOOL_OPTIONS", java_options.trim_start());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
 
         let scripts: Vec<_> = init.into_iter().chain([script]).collect();
@@ -96,9 +116,10 @@ impl Process {
             lines,
             pipe,
             waiting: None,
+            url,
             secrets,
             timeout,
-            force,
+            on_error,
             _scripts: scripts,
         })
     }
@@ -121,7 +142,7 @@ impl Process {
         &mut self,
         read: &mut dyn FnMut(&str) -> Sign,
     ) -> Result<Output, Failure> {
-        let mut output = Output::new(self.secrets.clone());
+        let mut output = Output::new(self.url.clone(), self.secrets.clone());
         let (mut last_progress, mut has_output) = (Instant::now(), true);
         let (mut waiting_since, mut ended_at) = (None, None);
         loop {
@@ -146,7 +167,7 @@ impl Process {
             }
             if self.waiting.is_none() {
                 self.waiting = self.pipe.as_ref().and_then(|pipe| open_if_read(pipe.path()));
-                waiting_since = self.waiting.as_ref().map(|_| Instant::now());
+                waiting_since = if self.is_waiting() { Some(Instant::now()) } else { None };
             }
             if self.waiting.is_some() && output.is_whole {
                 return Ok(output);
@@ -160,7 +181,7 @@ impl Process {
                 ended_at = Some(Instant::now());
             }
             // Errors come on the other stream, and may trail the last result.
-            let has_all = output.is_whole && !self.force;
+            let has_all = output.is_whole && self.on_error == OnError::Stop;
             match ended_at {
                 Some(at) if has_all || !has_output || at.elapsed() > GRACE => {
                     self.waiting = None;

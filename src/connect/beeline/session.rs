@@ -1,9 +1,9 @@
 //! Scripts run one after another, in one Beeline where that is possible.
 
 use super::failure::{Failure, Output};
-use super::process::{Process, Sign};
+use super::process::{AtEnd, Process, Sign};
 use super::{Beeline, interrupt};
-use crate::hive::hiveql::{FETCH_SETTING, WITHOUT_JOBS, set_role, terminated};
+use crate::hive::hiveql::{FETCH_SETTING, OnError, WITHOUT_JOBS, set_role, terminated};
 
 const STEP_COLUMN: &str = "hiveplan_step";
 /// The cost-based optimiser takes a third to a half of the time of a dump's queries, and has nothing to gain.
@@ -59,17 +59,17 @@ impl Session {
             done();
             if count == statements.len() { Sign::Last } else { Sign::Progress }
         };
-        self.execute(&script, false, &mut read)?.whole().map(drop)
+        self.execute(&script, OnError::Stop, &mut read)?.whole().map(drop)
     }
 
-    /// With `force`, Beeline goes on after an error. It then runs nothing but this script.
+    /// A Beeline that goes on after an error runs nothing but this script.
     pub(super) fn execute(
         &mut self,
         script: &str,
-        force: bool,
+        on_error: OnError,
         read: &mut dyn FnMut(&str) -> Sign,
     ) -> Result<Output, Failure> {
-        let output = self.attempt(script, force, read)?;
+        let output = self.attempt(script, on_error, read)?;
         if output.is_whole {
             return Ok(output);
         }
@@ -78,17 +78,17 @@ impl Session {
                 if self.skips_optimiser && key == OPTIMISER_SETTING =>
             {
                 self.skips_optimiser = false;
-                self.execute(script, force, read)
+                self.execute(script, on_error, read)
             }
             Failure::SettingRefused { key, .. }
                 if self.sets_fetching && key.starts_with(FETCH_SETTING) =>
             {
                 self.sets_fetching = false;
-                let asked =
-                    self.attempt(&format!("SET {FETCH_SETTING};\n"), true, &mut |_| Sign::Nothing)?;
+                let question = format!("SET {FETCH_SETTING};\n");
+                let asked = self.attempt(&question, OnError::Continue, &mut |_| Sign::Nothing)?;
                 let is_needless = asked.results.contains(&format!("{FETCH_SETTING}=more"));
                 self.sets_fetching = !is_needless;
-                if is_needless { self.execute(script, force, read) } else { Ok(output) }
+                if is_needless { self.execute(script, on_error, read) } else { Ok(output) }
             }
             _ => Ok(output),
         }
@@ -97,30 +97,51 @@ impl Session {
     fn attempt(
         &mut self,
         script: &str,
-        force: bool,
+        on_error: OnError,
         read: &mut dyn FnMut(&str) -> Sign,
     ) -> Result<Output, Failure> {
         if interrupt::is_pending() {
             return Err(Failure::Interrupted);
         }
-        let waiting = self.process.take().filter(|_| !force);
-        let continued =
-            waiting.and_then(|mut process| process.continue_with(script).then_some(process));
-        let mut process = continued.map_or_else(|| self.start(script, force), Ok)?;
+        let mut process = match self.hand_over(script, on_error) {
+            Some(process) => process,
+            None => self.start(script, on_error)?,
+        };
         let output = process.collect(read)?;
         if process.is_waiting() {
             self.process = Some(process);
-        } else if output.is_whole && !force {
+        } else if output.is_whole && on_error == OnError::Stop {
             self.may_continue = false;
         }
         Ok(output)
     }
 
-    fn start(&self, script: &str, force: bool) -> Result<Process, Failure> {
-        let fetching = WITHOUT_JOBS.into_iter().filter(|_| self.sets_fetching).map(str::to_owned);
-        let optimiser = self.skips_optimiser.then(|| format!("SET {OPTIMISER_SETTING}=false"));
-        let role = self.beeline.role.as_deref().map(set_role);
-        let opening = terminated(role.into_iter().chain(fetching).chain(optimiser));
-        Process::start(&self.beeline, &(opening + script), force, self.may_continue && !force)
+    /// The Beeline that was waiting, if it has taken the script. Otherwise it is ended.
+    fn hand_over(&mut self, script: &str, on_error: OnError) -> Option<Process> {
+        let mut process = self.process.take()?;
+        if on_error == OnError::Stop && process.continue_with(script) {
+            Some(process)
+        } else {
+            None
+        }
+    }
+
+    fn start(&self, script: &str, on_error: OnError) -> Result<Process, Failure> {
+        let mut opening = Vec::new();
+        if let Some(role) = &self.beeline.role {
+            opening.push(set_role(role));
+        }
+        if self.sets_fetching {
+            opening.extend(WITHOUT_JOBS.map(str::to_owned));
+        }
+        if self.skips_optimiser {
+            opening.push(format!("SET {OPTIMISER_SETTING}=false"));
+        }
+        let at_end = if self.may_continue && on_error == OnError::Stop {
+            AtEnd::WaitForNext
+        } else {
+            AtEnd::Quit
+        };
+        Process::start(&self.beeline, &(terminated(opening) + script), on_error, at_end)
     }
 }

@@ -9,6 +9,14 @@ pub(crate) const FETCH_SETTING: &str = "hive.fetch.task.conversion";
 pub(crate) const WITHOUT_JOBS: [&str; 2] =
     ["SET hive.fetch.task.conversion=more", "SET hive.fetch.task.conversion.threshold=-1"];
 
+/// What a script does after a statement has failed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum OnError {
+    Stop,
+    /// As Beeline does with `--force`.
+    Continue,
+}
+
 /// `role` has passed `check_role`.
 pub(crate) fn set_role(role: &str) -> String {
     if is_always_bare(role) { format!("SET ROLE {role}") } else { format!("SET ROLE `{role}`") }

@@ -1,0 +1,177 @@
+//! Why the JDBC driver has opened no session, and what to do about each cause.
+
+use crate::connect::url::JdbcUrl;
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub(crate) enum NoConnection {
+    #[error(
+        "the JDBC driver cannot read the URL. Write jdbc:hive2://host:port/database;key=value, with a `/` before the first `;` and each key once.\n\
+         Give a password that has a sign such as %, ^ or | with --password-file."
+    )]
+    BadUrl,
+    #[error(
+        "cannot connect to HiveServer2. Check the URL's host and port, and that the server is up."
+    )]
+    Unreachable,
+    #[error(
+        "cannot find a HiveServer2 in ZooKeeper. Check the URL's hosts, which are ZooKeeper's, its serviceDiscoveryMode and zooKeeperNamespace, and that a server has registered."
+    )]
+    NotInZooKeeper,
+    #[error(
+        "this HiveServer2 is the passive one of a pair. Name the active one, or let ZooKeeper find it with serviceDiscoveryMode=zooKeeperHA."
+    )]
+    Passive,
+    #[error(
+        "the server has hung up, as it does when it speaks another protocol. Check the URL's port, and that its ssl, transportMode and auth are the server's."
+    )]
+    OtherProtocol,
+    #[error(
+        "the server does not answer with TLS on this port. Check the port, or take ssl=true out of the URL if the server has no TLS."
+    )]
+    NoTls,
+    #[error(
+        "Java does not trust the server's certificate. Add ;sslTrustStore=FILE;trustStorePassword=… to the URL, for a store that has the certificate's issuer."
+    )]
+    UntrustedCertificate,
+    #[error(
+        "a certificate of the server has expired, or is not valid yet. Check this machine's clock; if that is right, an administrator must renew it."
+    )]
+    ExpiredCertificate,
+    #[error(
+        "the server's certificate is for another name. Write the URL's host as the certificate has it."
+    )]
+    OtherHostInCertificate,
+    #[error(
+        "Java cannot open the trust store. Check the URL's sslTrustStore and trustStorePassword."
+    )]
+    UnreadableTrustStore,
+    #[error("the server has nothing at this path. Check the URL's httpPath.")]
+    NoSuchPath,
+    #[error(
+        "the web server at this address cannot reach HiveServer2. If it is a gateway or a balancer, check the servers behind it."
+    )]
+    BadGateway,
+    #[error(
+        "HiveServer2 takes only Kerberos logins. Add ;principal=hive/_HOST@REALM to the URL, with the server's own principal, and run kinit."
+    )]
+    NeedsKerberos,
+    #[error(
+        "HiveServer2 takes no Kerberos login. Take principal= out of the URL, and give --user and --password-file."
+    )]
+    NoKerberos,
+    #[error(
+        "the Kerberos login has failed. Run kinit, as `klist` must show a valid ticket, and check that the URL's principal is the server's."
+    )]
+    KerberosFailed,
+    #[error("HiveServer2 denied the login. Check --user and --password-file.")]
+    WrongPassword,
+    #[error(
+        "HiveServer2 denied the login. Check --user and --password-file or, if the server has Kerberos, add its principal= to the URL."
+    )]
+    Unauthorized,
+    #[error(
+        "the server or its gateway does not let this account in. Ask an administrator for access to Hive there."
+    )]
+    Forbidden,
+    #[error(
+        "this account may not act as another user. Take hive.server2.proxy.user out of the URL, or have an administrator set hadoop.proxyuser.<account>.hosts and .groups in core-site.xml."
+    )]
+    ProxyUser,
+    #[error(
+        "Hadoop does not let a service act as this user. An administrator can set hadoop.proxyuser.<service>.hosts and .groups in core-site.xml, for the service's account that is named below."
+    )]
+    Impersonation,
+    #[error(
+        "the URL's database does not exist. hiveplan needs none: leave it out, and keep the `/` before it."
+    )]
+    NoDatabase,
+    #[error(
+        "HiveServer2 answers, but has trouble of its own, such as a metastore that is down. See its log."
+    )]
+    ServerTrouble,
+    #[error("cannot connect to HiveServer2.")]
+    Unknown,
+}
+
+/// Java words these without Beeline's `Error: `.
+pub(super) fn is_about_url(line: &str) -> bool {
+    let is_syntax = line.contains("Illegal character in") || line.contains("Malformed escape pair");
+    is_syntax && line.contains("hive2://")
+        || line.contains("Bad URL format")
+        || line.contains("No known driver to handle")
+}
+
+impl NoConnection {
+    /// `None` if the line is about something else. tests/data/connection-errors.tsv has the driver's words.
+    pub(super) fn of(line: &str, url: &JdbcUrl) -> Option<Self> {
+        let has = |signs: &[&str]| signs.iter().any(|sign| line.contains(sign));
+        if is_about_url(line) {
+            return Some(Self::BadUrl);
+        }
+        let is_from_hive = has(&["Error while ", "Failed to open new session"]);
+        let is_kerberos = url.setting("principal").is_some();
+        let cause = CAUSES.iter().find(|(signs, _)| has(signs)).map(|(_, cause)| *cause);
+        let is_connecting = has(&["Could not open", "Could not establish connection"]);
+        match cause {
+            Some(Self::Impersonation | Self::ProxyUser | Self::Passive) => cause,
+            Some(Self::NoDatabase) if is_connecting => cause,
+            // In Hive's own words, these are about the metastore or HDFS.
+            Some(Self::Unreachable | Self::KerberosFailed | Self::NotInZooKeeper)
+                if is_from_hive =>
+            {
+                Some(Self::ServerTrouble)
+            }
+            _ if is_from_hive && is_connecting => Some(Self::ServerTrouble),
+            _ if is_from_hive => None,
+            Some(Self::OtherProtocol | Self::NoDatabase) if !is_connecting => None,
+            Some(Self::Unauthorized) if is_kerberos => Some(Self::KerberosFailed),
+            Some(_) => cause,
+            // The driver hides that it has found no ticket for SPNEGO.
+            None if is_kerberos && has(&["ClientProtocolException"]) => Some(Self::KerberosFailed),
+            None if is_connecting => Some(Self::Unknown),
+            None => None,
+        }
+    }
+}
+
+/// The first that fits wins. An error about ZooKeeper quotes that of the last server that was tried.
+const CAUSES: [(&[&str], NoConnection); 20] = [
+    (&["inactive HS2 instance"], NoConnection::Passive),
+    (&["Failed to validate proxy privilege"], NoConnection::ProxyUser),
+    (&["not allowed to impersonate", "for super-user"], NoConnection::Impersonation),
+    (&["Failed to open new session: Database "], NoConnection::NoDatabase),
+    (&["Unsupported mechanism type PLAIN"], NoConnection::NeedsKerberos),
+    (&["Unsupported mechanism type GSSAPI"], NoConnection::NoKerberos),
+    (&["GSS initiate failed", "Can't get Kerberos realm"], NoConnection::KerberosFailed),
+    (&["validating the login", "PLAIN auth failed"], NoConnection::WrongPassword),
+    (&["Response code: 401", "Peer indicated failure"], NoConnection::Unauthorized),
+    (&["Response code: 403"], NoConnection::Forbidden),
+    (&["Response code: 404"], NoConnection::NoSuchPath),
+    (&["Response code: 502", "Response code: 503", "Response code: 504"], NoConnection::BadGateway),
+    (&["validity check failed", "NotAfter:", "NotBefore:"], NoConnection::ExpiredCertificate),
+    (&["PKIX path"], NoConnection::UntrustedCertificate),
+    (
+        &["No name matching", "subject alternative", "does not match the certificate subject"],
+        NoConnection::OtherHostInCertificate,
+    ),
+    (
+        &["Error creating the transport", "Could not create an https connection"],
+        NoConnection::UnreadableTrustStore,
+    ),
+    (
+        &["nrecognized SSL message", "terminated the handshake", "connection during handshake"],
+        NoConnection::NoTls,
+    ),
+    (&["Invalid status", "Connection reset", "failed to respond"], NoConnection::OtherProtocol),
+    (
+        &[
+            "Connection refused",
+            "UnknownHostException",
+            "NoRouteToHost",
+            "onnect timed out",
+            "Connection timed out",
+        ],
+        NoConnection::Unreachable,
+    ),
+    (&["from ZooKeeper", "in ZooKeeper"], NoConnection::NotInZooKeeper),
+];

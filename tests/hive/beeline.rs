@@ -108,11 +108,13 @@ fn a_server_without_sys_is_read_with_show(hive: &Hive) {
 }
 
 fn logins_succeed_or_say_why_not(hive: &Hive) {
+    try_logins(hive, "beeline");
+}
+
+pub(crate) fn try_logins(hive: &Hive, beeline: &str) {
     let scratch = hive.scratch.write("right", "open sesame\n").write("wrong", "guess-123\n");
-    scratch.write_program(
-        "spy",
-        &format!("echo \"$@\" >> arguments\nexec '{}' \"$@\"", lab("beeline")),
-    );
+    scratch
+        .write_program("spy", &format!("echo \"$@\" >> arguments\nexec '{}' \"$@\"", lab(beeline)));
     let address = hive.url.split_once("/;").unwrap().0;
     let dump = |flags: &str| {
         scratch.bash(&format!("HIVEPLAN_URL={address} hiveplan dump --beeline ./spy {flags}"))
@@ -135,7 +137,12 @@ fn logins_succeed_or_say_why_not(hive: &Hive) {
     );
 
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    dump(&format!("--url jdbc:hive2://{closed}")).exits(2).says("cannot connect to HiveServer2");
+    dump(&format!("--url jdbc:hive2://{closed}")).exits(2).says("that the server is up");
+    dump(&format!("--user dba --url '{address}/;hive.server2.proxy.user=bob'"))
+        .exits(2)
+        .says("may not act as another user");
+    let unreadable = dump(&format!("--url '{address}/;user=locked;password=gu&ess^123'"));
+    assert!(!unreadable.exits(2).says("cannot read the URL").all().contains("ess^123"));
 }
 
 fn further_arguments_cannot_swallow_or_undo_ours(hive: &Hive) {

@@ -2,6 +2,7 @@
 
 mod apply;
 mod beeline;
+mod beeline_4_2;
 mod docs;
 mod examples;
 mod model;

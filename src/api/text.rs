@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::change::options::Options;
 use crate::hive::dump::Dump;
 use crate::jobs::error::Error;
+use crate::jobs::rehearse::OnError;
 use crate::project::workspace::{Memory, Scope, ServerVersion, Workspace};
 use crate::text::diagnostic::{Finding, has_errors};
 use crate::text::source::Source;
@@ -50,7 +51,7 @@ pub fn rehearse(
     options: &Options,
 ) -> Result<String, Error> {
     let dump = dump.map(Dump::parse).transpose()?;
-    let rehearsal = crate::change::rehearse::rehearse(script, dump.as_ref(), options, false)?;
+    let rehearsal = crate::jobs::rehearse::rehearse(script, dump.as_ref(), options, OnError::Stop)?;
     if has_errors(&rehearsal.findings) {
         Err(rehearsal.findings.into())
     } else {

@@ -2,15 +2,14 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::exit::{CliResult, Exit, Stop};
 use super::files::WORKSPACE;
-use super::flags::ServerFlags;
+use super::flags::{ServerFlags, TextOrJson};
 use super::plans::read_state;
 use super::terminal;
-use crate::change::rehearse::rehearse;
-use crate::project::workspace;
+use crate::jobs::rehearse::{OnError, dump_to, rehearse};
 use crate::report;
 use crate::text::diagnostic::has_errors;
 
@@ -32,18 +31,12 @@ pub(super) struct Rehearse {
     #[arg(long, value_name = "FILE")]
     dump_to: Option<PathBuf>,
     /// How to print the outcome
-    #[arg(long, value_enum, default_value = "human")]
-    format: Format,
+    #[arg(long, value_enum, default_value = "text")]
+    format: TextOrJson,
     #[command(flatten)]
     env: super::plans::EnvFlag,
     #[command(flatten)]
     server: ServerFlags,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Human,
-    Json,
 }
 
 impl Rehearse {
@@ -52,15 +45,18 @@ impl Rehearse {
         let options = scope.complete(self.server.options());
         let script = WORKSPACE.read(&self.script)?;
         let dump = read_state(&self.live, &scope, &options)?;
-        let rehearsal = rehearse(&script, dump.as_ref(), &options, self.keep_going)?;
+        let on_error = if self.keep_going { OnError::Continue } else { OnError::Stop };
+        let rehearsal = rehearse(&script, dump.as_ref(), &options, on_error)?;
         match self.format {
-            Format::Human => {
+            TextOrJson::Text => {
                 terminal::findings(&rehearsal.findings);
-                terminal::print(&report::rehearsal::human(&rehearsal))?;
+                terminal::print(&report::rehearsal::text(&rehearsal))?;
             }
-            Format::Json => terminal::print(&report::rehearsal::json(&rehearsal))?,
+            TextOrJson::Json => terminal::print(&report::rehearsal::json(&rehearsal))?,
         }
-        self.dump_to.map(|path| workspace::write(&path, &rehearsal.dump())).transpose()?;
+        if let Some(path) = &self.dump_to {
+            dump_to(path, &rehearsal)?;
+        }
         if has_errors(&rehearsal.findings) { Err(Stop::Quietly(Exit::Invalid)) } else { Ok(()) }
     }
 }

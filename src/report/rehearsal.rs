@@ -10,7 +10,7 @@ use crate::change::rehearse::{Attempt, Rehearsal};
 use crate::hive::names::DEFAULT_NAMESPACE;
 use crate::text::{count, printable};
 
-pub(crate) fn human(rehearsal: &Rehearsal) -> String {
+pub(crate) fn text(rehearsal: &Rehearsal) -> String {
     let mut out = String::new();
     for step in &rehearsal.steps {
         let verdict = if step.error.is_some() { "FAILS" } else { "ok" };

@@ -1,10 +1,14 @@
 //! The model against real servers, on the traps that the recorded scripts have few of.
 
 use crate::server::Hive;
+use crate::support::cli::shipped;
 use crate::support::random::Random;
 use crate::support::state;
 
-crate::on_both_servers!(the_model_agrees_on_random_scripts_full_of_traps);
+crate::on_both_servers!(
+    the_model_agrees_on_random_scripts_full_of_traps,
+    variables_are_filled_in_alike
+);
 
 fn statement(random: &mut Random, plan: &str) -> String {
     let mut path = || {
@@ -77,5 +81,20 @@ fn the_model_agrees_on_random_scripts_full_of_traps(hive: &Hive) {
             statements[index - index % 42..=index].join("\n")
         );
     }
+    assert_eq!(state::of_dump(&hive.scratch.read("model.tsv")), hive.state());
+}
+
+fn variables_are_filled_in_alike(hive: &Hive) {
+    let mut script = shipped("tests/data/variables.sql");
+    if hive.has("authorization") {
+        // An authorizer refuses settings that are not on its list, and RESET.
+        script = script.replace("SET share", "SET hivevar:share").replace("RESET;", "");
+        script = script.replace("hiveconf:", "hivevar:").replace("system:", "hivevar:");
+    }
+    hive.scratch.write("script.sql", &script);
+    hive.scratch
+        .run(&format!("rehearse script.sql --hive {} --dump-to model.tsv", hive.version))
+        .ok();
+    hive.sql(&script);
     assert_eq!(state::of_dump(&hive.scratch.read("model.tsv")), hive.state());
 }

@@ -246,3 +246,51 @@ fn an_invisible_character_in_pasted_sql_is_named() {
         Scratch::new().write("s.sql", sql).run("rehearse s.sql").exits(1).says(name);
     }
 }
+
+fn rehearsed(script: &str) -> crate::support::cli::Run {
+    Scratch::new().write("script.sql", script).run("rehearse script.sql --hive 4 --format text")
+}
+
+#[test]
+fn a_scripts_own_variables_are_filled_in_as_hive_does() {
+    let scratch = Scratch::new();
+    scratch.write("script.sql", shipped("tests/data/variables.sql"));
+    scratch
+        .run("rehearse script.sql --format human --dump-to end.tsv")
+        .exits(0)
+        .says("night (ENABLED)");
+    // tests/hive/model.rs compares the whole state with that of real servers.
+    let night = &state::of_dump(&scratch.read("end.tsv"))["night"];
+    for name in ["USER ann_x=y", "USER bob", "GROUP sales emea", "APPLICATION tableau"] {
+        assert!(night.contains(&format!("mapping {name} etl 0")), "{name}: {night:?}");
+    }
+    rehearsed(
+        "SET hivevar:ns=team;\nSET hive.server2.wm.namespace=${ns};\nCREATE RESOURCE PLAN a;",
+    )
+    .exits(0)
+    .says("a in team (DISABLED)");
+}
+
+#[test]
+fn a_variable_that_hive_would_not_fill_in_from_the_script_is_refused() {
+    for (before, variable) in [
+        ("", "${p}"),
+        ("SET p=a;", "${p}"),
+        ("SET hivevar:p=a;", "${hiveconf:p}"),
+        ("SET hivevar:p=a;", "${P}"),
+        ("SET HIVEVAR:p=a;", "${p}"),
+        ("SET hivevar:n=p; SET hivevar:${n}=a;", "${p}"),
+        ("SET hivevar:p=a; SET hive.variable.substitute=false;", "${p}"),
+        ("SET hivevar:p=a; source other.sql;", "${p}"),
+        ("SET p=a; RESET;", "${hiveconf:p}"),
+    ] {
+        rehearsed(&format!("{before}\nCREATE RESOURCE PLAN {variable};"))
+            .exits(1)
+            .says(&format!("variable `{variable}` is not known"));
+    }
+    rehearsed("SET hive.server2.wm.namespace=${ns};").exits(1).says("is not known");
+    rehearsed("SET hivevar:s=SET hivevar:p=a;\n${s};").exits(1).says("script.sql:2");
+    rehearsed("SET hivevar:p=${p}x;\nCREATE RESOURCE PLAN ${p};").exits(1).says("40 deep");
+    let doubling = "SET hivevar:p=${p}${p}${p}${p};\n".repeat(40);
+    rehearsed(&format!("SET hivevar:p=abc;\n{doubling}")).exits(1).says("limit of 64 MiB");
+}

@@ -81,8 +81,10 @@ impl Warner<'_> {
         let message = format!(
             "Hive stores `{path}` as typed but looks pools up in lower case, so it can never be altered, mapped or dropped"
         );
-        (normalize(path) != path)
-            .then(|| self.warn(Code::PoolCapitals, message, &format!("write {}", normalize(path))))
+        if normalize(path) == path {
+            return None;
+        }
+        Some(self.warn(Code::PoolCapitals, message, &format!("write {}", normalize(path))))
     }
 
     fn percentage(&self, fraction: f64) -> Option<Finding> {
@@ -94,15 +96,18 @@ impl Warner<'_> {
             .ok()
             .filter(|&share: &f64| share <= 1.0)
             .unwrap_or(1.0);
-        (fraction > 1.001).then(|| {
-            self.warn(Code::PercentFraction, message, &format!("write ALLOC_FRACTION = {share}"))
-        })
+        if fraction <= 1.001 {
+            return None;
+        }
+        Some(self.warn(Code::PercentFraction, message, &format!("write ALLOC_FRACTION = {share}")))
     }
 
     fn orphans(&self, from: &str, to: &str) -> Option<Finding> {
         let message = format!("moving `{from}` under itself leaves pools with no parent");
-        to.starts_with(&format!("{from}."))
-            .then(|| self.warn(Code::OrphansPools, message, "move the child out first"))
+        if !to.starts_with(&format!("{from}.")) {
+            return None;
+        }
+        Some(self.warn(Code::OrphansPools, message, "move the child out first"))
     }
 
     fn other_pool(&self, plan: &StoredPlan, path: &str) -> Option<Finding> {
@@ -119,8 +124,10 @@ impl Warner<'_> {
             plan.mappings.get(&Entity { kind: entity.kind, name: normalize(&entity.name) })?;
         let message =
             format!("ALTER MAPPING ignores WITH ORDER, so the order does not become {order}");
-        (mapping.order != Some(order))
-            .then(|| self.warn(Code::OrderIgnored, message, "DROP the mapping and CREATE it again"))
+        if mapping.order == Some(order) {
+            return None;
+        }
+        Some(self.warn(Code::OrderIgnored, message, "DROP the mapping and CREATE it again"))
     }
 
     fn unreadable(&self, rule: &TriggerRule, target: Target) -> Option<Finding> {

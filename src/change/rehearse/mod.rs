@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 
 use crate::change::options::{Mismatch, Options};
 use crate::hive::dump::{Dump, write_dump};
-use crate::hive::hiveql::{Command, read_script};
+use crate::hive::hiveql::{Command, OnError, read_script};
 use crate::hive::metastore::{Metastore, Refusal, ServerTraits};
-use crate::hive::names::{DEFAULT_NAMESPACE, NAMESPACE_SETTING, is_copy};
+use crate::hive::names::{DEFAULT_NAMESPACE, IMPLICIT_POOL, is_copy};
 use crate::hive::statement::Statement;
 use crate::hive::stored::Plans;
 use crate::hive::validation::Flaw;
@@ -50,7 +50,7 @@ pub(crate) fn rehearse(
     script: &Source,
     dump: Option<&Dump>,
     options: &Options,
-    keep_going: bool,
+    on_error: OnError,
 ) -> Result<Rehearsal, CannotStart> {
     options.check(dump).map_err(CannotStart::Mismatch)?;
     let namespace = options.namespace.as_deref();
@@ -63,7 +63,7 @@ pub(crate) fn rehearse(
         .map_err(CannotStart::Dump)?;
     }
     let server = options.server(dump, options.target(dump).unwrap_or_default());
-    Ok(Rehearser::new(dump, namespace, server).run(script, keep_going))
+    Ok(Rehearser::new(dump, namespace, server).run(script, on_error))
 }
 
 struct Rehearser {
@@ -88,7 +88,7 @@ impl Rehearser {
         }
     }
 
-    fn run(mut self, script: &Source, keep_going: bool) -> Rehearsal {
+    fn run(mut self, script: &Source, on_error: OnError) -> Rehearsal {
         let mut commands = read_script(script, self.server.target).into_iter();
         let mut steps = Vec::new();
         for command in commands.by_ref() {
@@ -97,12 +97,14 @@ impl Rehearser {
                 Ok(flaws) => (flaws, None),
                 Err(finding) => (None, Some(self.findings.push_mut(finding).message().to_owned())),
             };
-            if steps.push_mut(Attempt { span, error, flaws }).error.is_some() && !keep_going {
+            let has_failed = error.is_some();
+            steps.push(Attempt { span, error, flaws });
+            if has_failed && on_error == OnError::Stop {
                 break;
             }
         }
         let untried = commands.len();
-        // These would fail whatever the state, so the user may as well mend them now.
+        // These would fail whatever the state, so the user may as well fix them now.
         self.findings.extend(commands.filter_map(|command| match command.value {
             Command::Unreadable(finding) => Some(finding),
             _ => None,
@@ -129,9 +131,7 @@ impl Rehearser {
         match value {
             Command::Statement(statement) => return self.statement(&statement, &span),
             Command::Unreadable(finding) => return Err(finding),
-            Command::Set { key, value } if key == NAMESPACE_SETTING => {
-                self.enter_namespace(value, &span)?;
-            }
+            Command::Namespace(name) => self.enter_namespace(name, &span)?,
             Command::Include => {
                 let finding = Finding::new(
                     Code::UnreadFile,
@@ -140,7 +140,7 @@ impl Rehearser {
                 );
                 self.findings.push(finding.help("if it changes plans, put its text here"));
             }
-            Command::Set { .. } | Command::Other => {}
+            Command::Other => {}
         }
         Ok(None)
     }
@@ -197,9 +197,9 @@ impl Rehearser {
             }
             (Refusal::Invalid(name, _), None) => {
                 let plan = self.metastores.get(&self.namespace)?.plans().get(name)?;
-                plan.pools
-                    .get(crate::hive::names::IMPLICIT_POOL)
-                    .filter(|pool| pool.fraction == 1.0)?;
+                if plan.pools.get(IMPLICIT_POOL)?.fraction != 1.0 {
+                    return None;
+                }
                 "Hive gave the plan a pool `default` with fraction 1; alter or drop it".to_owned()
             }
             (Refusal::NoPlan(_), _) => {

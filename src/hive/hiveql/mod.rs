@@ -5,8 +5,11 @@ mod parse;
 mod print;
 mod script;
 mod session;
+mod variables;
 
 pub(crate) use parse::parse;
 pub(crate) use print::{Unprintable, comment, literal, print};
 pub(crate) use script::{Command, read_script};
-pub(crate) use session::{FETCH_SETTING, WITHOUT_JOBS, set_namespace, set_role, terminated};
+pub(crate) use session::{
+    FETCH_SETTING, OnError, WITHOUT_JOBS, set_namespace, set_role, terminated,
+};

@@ -2,19 +2,20 @@
 
 use std::ops::Range;
 
+use super::variables::{CannotFill, Variables};
 use super::{mistakes, parse};
+use crate::hive::names::NAMESPACE_SETTING;
 use crate::hive::statement::Statement;
 use crate::hive::version::Target;
 use crate::text::diagnostic::{Code, Finding, at_most};
-use crate::text::source::{Source, Spanned};
+use crate::text::printable;
+use crate::text::source::{Source, Span, Spanned};
 
 #[derive(Debug)]
 pub(crate) enum Command {
     Statement(Statement),
-    Set {
-        key: String,
-        value: String,
-    },
+    /// A SET of the namespace.
+    Namespace(String),
     /// `source` or `!run`: statements that are not in this text.
     Include,
     /// HiveQL that leaves resource plans alone, such as a SELECT.
@@ -26,10 +27,9 @@ const MAX_STATEMENTS: usize = 500_000;
 /// Of a resource-plan statement. The longest that Hive can store has about 3,000.
 const MAX_STATEMENT_BYTES: usize = 1 << 16;
 
-const OTHER_VERBS: [&str; 22] = [
+const OTHER_VERBS: [&str; 20] = [
     "select", "with", "from", "use", "show", "describe", "desc", "explain", "insert", "update",
-    "delete", "merge", "analyze", "load", "truncate", "grant", "revoke", "msck", "reset", "reload",
-    "kill", "set",
+    "delete", "merge", "analyze", "load", "truncate", "grant", "revoke", "msck", "reload", "kill",
 ];
 const OTHER_OBJECTS: [&str; 16] = [
     "table",
@@ -56,6 +56,7 @@ pub(crate) fn read_script(source: &Source, target: Target) -> Vec<Spanned<Comman
         return vec![source.span(0..0).holding(Command::Unreadable(finding))];
     }
     let (text, pieces) = split(source.text());
+    let mut reader = Reader { target, variables: Variables::default() };
     let mut commands = Vec::new();
     for piece in pieces {
         let written = text[piece.clone()].trim_ascii_start();
@@ -63,7 +64,8 @@ pub(crate) fn read_script(source: &Source, target: Target) -> Vec<Spanned<Comman
         let written = written.trim_ascii_end();
         if !written.is_empty() {
             let span = source.span(start..start + written.len());
-            commands.push(span.holding(classify(&span.holding(written), target)));
+            let command = reader.read(written, &span).unwrap_or_else(Command::Unreadable);
+            commands.push(span.holding(command));
         }
     }
     commands
@@ -114,60 +116,142 @@ fn split(text: &str) -> (String, Vec<Range<usize>>) {
     (clean, pieces)
 }
 
-fn classify(text: &Spanned<&str>, target: Target) -> Command {
-    let unreadable =
-        |range, message: &str| Finding::new(Code::SqlSyntax, &text.span.part(range), message);
+/// What a statement is, by its first words.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Set,
+    Reset,
+    Include,
+    /// HiveQL that leaves resource plans alone.
+    Other,
+    /// A statement on plans, or something that Hive does not know.
+    Plans,
+}
+
+fn kind_of(text: &str) -> Kind {
     let words = mistakes::words(without_leading_comments(text));
     let word = |index: usize| words.get(index).map_or("", String::as_str);
-    let is_other = match (word(0), word(1)) {
-        ("show", "resource") => false,
-        ("create" | "alter" | "drop" | "add", object) => OTHER_OBJECTS.contains(&object),
-        (verb, _) => OTHER_VERBS.contains(&verb),
-    };
-    let is_include = matches!(word(0), "source" | "!run");
-    if !is_other && text.len() > MAX_STATEMENT_BYTES && mistakes::unterminated_line(text).is_none()
-    {
+    match (word(0), word(1)) {
+        ("set", _) => Kind::Set,
+        ("reset", _) => Kind::Reset,
+        ("source" | "!run", _) => Kind::Include,
+        ("show", second) if second == "resource" || second.contains("${") => Kind::Plans,
+        ("create" | "alter" | "drop" | "add", object) if OTHER_OBJECTS.contains(&object) => {
+            Kind::Other
+        }
+        (verb, _) if OTHER_VERBS.contains(&verb) => Kind::Other,
+        _ => Kind::Plans,
+    }
+}
+
+struct Reader {
+    target: Target,
+    variables: Variables,
+}
+
+impl Reader {
+    fn read(&mut self, text: &str, span: &Span) -> Result<Command, Finding> {
+        let kind = kind_of(text);
+        if kind != Kind::Plans {
+            check_terminated(text, &|range| span.part(range))?;
+        }
+        match kind {
+            Kind::Set => self.set(text, span),
+            Kind::Reset => {
+                self.variables.forget_settings();
+                Ok(Command::Other)
+            }
+            Kind::Include => {
+                self.variables.forget_all();
+                Ok(Command::Include)
+            }
+            Kind::Other => Ok(Command::Other),
+            Kind::Plans => self.fill_and_parse(text, span),
+        }
+    }
+
+    fn set(&mut self, text: &str, span: &Span) -> Result<Command, Finding> {
+        let assignment = without_leading_comments(text).get("set".len()..).unwrap_or_default();
+        let Some((key, value)) = assignment.split_once('=') else { return Ok(Command::Other) };
+        let key = key.trim();
+        let value = self.variables.set(key, value.trim()).map_err(|why| unfilled(&why, span))?;
+        if key.trim_start_matches("hiveconf:") != NAMESPACE_SETTING {
+            return Ok(Command::Other);
+        }
+        check_no_variable(&value, &|_| span.clone())?;
+        Ok(Command::Namespace(value))
+    }
+
+    /// Beeline splits a script first, and the server then fills in each statement.
+    fn fill_and_parse(&mut self, text: &str, span: &Span) -> Result<Command, Finding> {
+        let filled = self.variables.fill(text).map_err(|why| unfilled(&why, span))?;
+        if filled == text {
+            return statement(text, self.target, &|range| span.part(range)).map(Command::Statement);
+        }
+        if kind_of(&filled) == Kind::Other {
+            return Ok(Command::Other);
+        }
+        statement(filled.trim_ascii(), self.target, &|_| span.clone()).map(Command::Statement)
+    }
+}
+
+/// Where a part of a statement is in the script.
+type Place<'a> = &'a dyn Fn(Range<usize>) -> Span;
+
+fn statement(text: &str, target: Target, place: Place<'_>) -> Result<Statement, Finding> {
+    if text.len() > MAX_STATEMENT_BYTES {
+        check_terminated(text, place)?;
         let message =
             format!("this statement is longer than the limit of {MAX_STATEMENT_BYTES} bytes");
-        return Command::Unreadable(Finding::new(Code::TooLarge, &text.span.part(0..0), message));
+        return Err(Finding::new(Code::TooLarge, &place(0..0), message));
     }
-    let parsed = (!is_other && !is_include)
-        .then(|| parse(&text[..text.floor_char_boundary(MAX_STATEMENT_BYTES)], target));
-    if let (None | Some(Err(_)), Some(line)) = (&parsed, mistakes::unterminated_line(text)) {
-        let finding =
-            unreadable(line, "this statement has no semicolon, so Hive reads on into the next");
-        return Command::Unreadable(finding.help("end each statement with `;`"));
+    let parsed = parse(text, target);
+    if parsed.is_err() {
+        check_terminated(text, place)?;
     }
-    if let (Some(_), Some(at)) = (&parsed, text.find("${")) {
-        let finding = unreadable(at..at + 2, "a variable's value is not known here");
-        return Command::Unreadable(finding.help("write the value in its place"));
-    }
-    let invisible = mistakes::invisible_character(text).filter(|_| matches!(parsed, Some(Err(_))));
-    if let Some((at, letter)) = invisible {
+    check_no_variable(text, place)?;
+    let error = match parsed {
+        Ok(statement) => return Ok(statement),
+        Err(error) => error,
+    };
+    if let Some((at, letter)) = mistakes::invisible_character(text) {
         let what = if letter.is_whitespace() {
             "a no-break or other special space"
         } else {
             "an invisible character"
         };
-        let finding = unreadable(
-            at..at + letter.len_utf8(),
-            &format!("this is {what}, U+{:04X}, which Hive does not read", u32::from(letter)),
-        );
-        return Command::Unreadable(
-            finding.help(
-                "it comes with text pasted from a web page or a document; type a plain space",
-            ),
-        );
+        let message =
+            format!("this is {what}, U+{:04X}, which Hive does not read", u32::from(letter));
+        return Err(Finding::new(Code::SqlSyntax, &place(at..at + letter.len_utf8()), message)
+            .help("it comes with text pasted from a web page or a document; type a plain space"));
     }
-    match parsed {
-        Some(Ok(statement)) => Command::Statement(statement),
-        Some(Err(error)) => {
-            let help = mistakes::right_form(text, error.range.clone());
-            Command::Unreadable(unreadable(error.range, &error.message).help_if(help))
-        }
-        None if is_include => Command::Include,
-        None => setting(text).filter(|_| word(0) == "set").unwrap_or(Command::Other),
-    }
+    let help = mistakes::right_form(text, error.range.clone());
+    Err(Finding::new(Code::SqlSyntax, &place(error.range), error.message).help_if(help))
+}
+
+fn check_terminated(text: &str, place: Place<'_>) -> Result<(), Finding> {
+    let Some(last_word) = mistakes::unterminated_line(text) else { return Ok(()) };
+    let message = "this statement has no semicolon, so Hive reads on into the next";
+    Err(Finding::new(Code::SqlSyntax, &place(last_word), message)
+        .help("end each statement with `;`"))
+}
+
+/// Its value may come from Beeline's command line, or from the server.
+fn check_no_variable(text: &str, place: Place<'_>) -> Result<(), Finding> {
+    let Some(at) = text.find("${") else { return Ok(()) };
+    let length = text[at..].find(['}', ' ', '\n']).map_or(2, |end| end + 1);
+    let variable = printable(text[at..at + length].trim_end());
+    let message = format!("the value of the variable `{variable}` is not known here");
+    Err(Finding::new(Code::SqlSyntax, &place(at..at + 2), message)
+        .help("set it above with `SET hivevar:name=value;`, and use it as `${name}`"))
+}
+
+fn unfilled(why: &CannotFill, span: &Span) -> Finding {
+    let code = match why {
+        CannotFill::TooDeep => Code::StatementFails,
+        CannotFill::TooLarge => Code::TooLarge,
+    };
+    Finding::new(code, span, why.to_string())
 }
 
 fn without_leading_comments(mut text: &str) -> &str {
@@ -175,10 +259,4 @@ fn without_leading_comments(mut text: &str) -> &str {
         text = rest.trim_start();
     }
     text
-}
-
-fn setting(text: &str) -> Option<Command> {
-    let (key, value) = without_leading_comments(text).get("set".len()..)?.split_once('=')?;
-    let key = key.trim().trim_start_matches("hiveconf:");
-    Some(Command::Set { key: key.to_owned(), value: value.trim().to_owned() })
 }

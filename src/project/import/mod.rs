@@ -18,6 +18,7 @@ pub(crate) use update::{LeftAlone, Update, update};
 use crate::change::options::{Mismatch, Options};
 use crate::change::rehearse::{CannotStart, rehearse};
 use crate::hive::dump::Dump;
+use crate::hive::hiveql::OnError;
 use crate::hive::names::{DEFAULT_NAMESPACE, OldCopy, is_copy};
 use crate::hive::stored::{Plans, StoredPlan};
 use crate::hive::version::Target;
@@ -91,7 +92,7 @@ impl LivePlans {
         choice: Choice<'_>,
     ) -> Result<Self, ImportError> {
         let mut rehearsal =
-            rehearse(script, None, options, false).map_err(|error| match error {
+            rehearse(script, None, options, OnError::Stop).map_err(|error| match error {
                 CannotStart::Mismatch(mismatch) => ImportError::Mismatch(mismatch),
                 CannotStart::Dump(finding) => ImportError::Findings(vec![finding]),
             })?;

@@ -61,10 +61,11 @@ pub(crate) fn days(text: &str) -> Result<BTreeSet<i8>, Advice> {
             .map(|(number, _)| number)
     };
     let range = |item: &str| -> Option<Vec<i8>> {
-        let (first, last) = match ends(item) {
-            ("weekday" | "weekdays", _) => ("mon", "fri"),
-            ("weekend" | "weekends", _) => ("sat", "sun"),
-            named => named,
+        // These are no end of a range: `weekdays-fri` may be up to Friday, or all but Friday.
+        let (first, last) = match item {
+            "weekday" | "weekdays" => ("mon", "fri"),
+            "weekend" | "weekends" => ("sat", "sun"),
+            _ => ends(item),
         };
         let (first, last): (i8, i8) = day(first).zip(day(last))?;
         Some((0..=(last - first).rem_euclid(7)).map(|step| (first + step) % 7).collect())
@@ -92,10 +93,25 @@ fn clock_time(text: &str) -> Option<i16> {
     let (hour, minute) =
         (i16::from(hour.parse::<u8>().ok()?), i16::from(minute.parse::<u8>().ok()?));
     let hour = match half {
-        Some((_, add)) => (1..=12).contains(&hour).then_some(hour % 12 + add)?,
+        Some((_, add)) if (1..=12).contains(&hour) => hour % 12 + add,
+        Some(_) => return None,
         None => hour,
     };
-    Some(hour * 60 + minute).filter(|time| minute < 60 && *time <= DAY)
+    let time = hour * 60 + minute;
+    if minute < 60 && time <= DAY { Some(time) } else { None }
+}
+
+/// `9-5`, `8:30-6` and `12:30-1:30` are hours of one day on the 12-hour clock. On the 24-hour clock they
+/// would last into the next day, which has to be written in full, as in `08:30-06:00`.
+fn may_end_in_afternoon(first: &str, last: &str, Hours { start, end }: Hours) -> bool {
+    const ONE_AM: i16 = 60;
+    const ONE_PM: i16 = 13 * 60;
+    if last.ends_with('m') || start >= ONE_PM || !(ONE_AM..start).contains(&end) {
+        return false;
+    }
+    let lacks_minutes = first.len() <= 2 || last.len() <= 2;
+    let lacks_leading_zero = last.find([':', '.']) == Some(1);
+    lacks_minutes || lacks_leading_zero
 }
 
 pub(crate) fn hours(text: &str) -> Result<Vec<Hours>, Advice> {
@@ -103,9 +119,8 @@ pub(crate) fn hours(text: &str) -> Result<Vec<Hours>, Advice> {
     each(text, ADVICE, |item| {
         let (first, last) = ends(item);
         let (start, end) = clock_time(first).zip(clock_time(last)).ok_or(ADVICE)?;
-        let is_bare = first.len() <= 2 || last.find([':', '.']) == Some(1) && !last.ends_with('m');
-        let is_bare_half_day = is_bare && end < start && start <= DAY / 2;
-        if is_bare_half_day || first.ends_with('m') != last.ends_with('m') {
+        let mixes_clocks = first.ends_with('m') != last.ends_with('m');
+        if mixes_clocks || may_end_in_afternoon(first, last, Hours { start, end }) {
             return Err(
                 "this could be morning or evening: write both ends on the 24-hour clock, such as 09:00-17:00",
             );
@@ -120,18 +135,24 @@ pub(crate) fn hours(text: &str) -> Result<Vec<Hours>, Advice> {
 
 pub(crate) fn days_of_month(text: &str) -> Result<BTreeSet<i8>, Advice> {
     const ADVICE: Advice = "write days from 1 to 31, such as 1, 1-3, `last` or `last 2`; across a month's end, `last 2, 1-3`";
-    let number = |text: &str| {
+    // `last 2nd` is one day, so an ordinal is no count of days.
+    let number = |text: &str| text.parse::<i8>().ok().filter(|day| (1..=31).contains(day));
+    let ordinal = |text: &str| {
         let digits = ["st", "nd", "rd", "th", "."].iter().find_map(|end| text.strip_suffix(end));
-        digits.unwrap_or(text).parse::<i8>().ok().filter(|day| (1..=31).contains(day))
+        number(digits.unwrap_or(text))
     };
     let range = |item: &str| {
         let item = item.trim_end_matches(" days").trim_end_matches(" day");
-        match (item.strip_prefix("last"), item.strip_prefix("first ")) {
-            (Some(""), _) => Some(-1..=-1),
-            (Some(count), _) => Some(-number(count.trim())?..=-1),
-            (_, Some(count)) => Some(1..=number(count)?),
-            _ => Some(number(ends(item).0)?..=number(ends(item).1)?)
-                .filter(|range| !range.is_empty()),
+        if item == "last" {
+            Some(-1..=-1)
+        } else if let Some(days) = item.strip_prefix("last") {
+            Some(-number(days.trim())?..=-1)
+        } else if let Some(days) = item.strip_prefix("first ") {
+            Some(1..=number(days)?)
+        } else {
+            let (first, last) = ends(item);
+            let (first, last) = (ordinal(first)?, ordinal(last)?);
+            if first <= last { Some(first..=last) } else { None }
         }
     };
     Ok(each(text, ADVICE, |item| range(item).ok_or(ADVICE))?.into_iter().flatten().collect())
@@ -149,10 +170,11 @@ pub(crate) fn dates(text: &str) -> Result<Vec<RangeInclusive<Date>>, Advice> {
     each(text, ADVICE, |item| {
         let (first, last) = item.split_once("..").unwrap_or((item, item));
         let (first, last) = (date(first)?, date(last)?);
-        let is_short = (0..MAX_DAYS_IN_RANGE).contains(&(last - first).get_days());
-        is_short
-            .then_some(first..=last)
-            .ok_or("write the earlier date first, and at most a year between them")
+        if (0..MAX_DAYS_IN_RANGE).contains(&(last - first).get_days()) {
+            Ok(first..=last)
+        } else {
+            Err("write the earlier date first, and at most a year between them")
+        }
     })
 }
 
@@ -172,5 +194,5 @@ pub(crate) fn moment(text: &str, zone: &TimeZone) -> Result<Timestamp, Advice> {
             .unambiguous()
             .map_err(|_| "the clock skips or repeats that time; add its offset, such as +01:00")
     })?;
-    (1970..9000).contains(&zone.to_datetime(at).year()).then_some(at).ok_or(ADVICE)
+    if (1970..9000).contains(&zone.to_datetime(at).year()) { Ok(at) } else { Err(ADVICE) }
 }

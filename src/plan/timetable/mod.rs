@@ -1,12 +1,14 @@
 //! Which plan is due when. Rules are in the wall-clock time of one zone, and there is no clock here.
 
+mod day;
 pub(crate) mod parse;
 mod survey;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use itertools::Itertools as _;
+use day::{RuleIndex, Winners};
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
@@ -22,7 +24,8 @@ pub(crate) struct Timetable {
     pub zone: TimeZone,
     pub default: Spanned<String>,
     /// The first that matches wins.
-    pub rules: Vec<TimeRule>,
+    pub rules: Arc<[TimeRule]>,
+    index: Arc<RuleIndex>,
 }
 
 /// It matches when all of its keys do.
@@ -57,37 +60,38 @@ impl Hours {
 }
 
 impl TimeRule {
-    fn has_day(&self, date: Date) -> bool {
-        let numbers = [date.day(), date.day() - date.days_in_month() - 1];
-        self.days.as_ref().is_none_or(|days| days.contains(&date.weekday().to_monday_zero_offset()))
-            && self
-                .days_of_month
-                .as_ref()
-                .is_none_or(|days| numbers.iter().any(|day| days.contains(day)))
-            && self
-                .dates
-                .as_ref()
-                .is_none_or(|dates| dates.iter().any(|range| range.contains(&date)))
+    fn meaning(&self) -> impl PartialEq {
+        (&self.plan.value, &self.days, &self.hours, &self.days_of_month, &self.dates)
     }
 
-    /// Hours that pass midnight belong to the day on which they start.
-    fn matches(&self, time: DateTime) -> bool {
-        let minute = i16::from(time.hour()) * 60 + i16::from(time.minute());
-        self.hours.iter().any(|&Hours { start, end }| {
-            if minute >= start && (minute < end || end < start) {
-                self.has_day(time.date())
-            } else {
-                end < start
-                    && minute < end
-                    && time.date().yesterday().is_ok_and(|day| self.has_day(day))
-            }
-        })
+    fn has_weekday_and_number_of(&self, date: Date) -> bool {
+        let weekday = date.weekday().to_monday_zero_offset();
+        let from_end = date.day() - date.days_in_month() - 1;
+        let has_number =
+            |days: &BTreeSet<i8>| days.contains(&date.day()) || days.contains(&from_end);
+        self.days.as_ref().is_none_or(|days| days.contains(&weekday))
+            && self.days_of_month.as_ref().is_none_or(has_number)
     }
 }
 
 impl Timetable {
+    pub(crate) fn new(zone: TimeZone, default: Spanned<String>, rules: Vec<TimeRule>) -> Self {
+        Self { zone, default, index: Arc::new(RuleIndex::new(&rules)), rules: rules.into() }
+    }
+
     pub(crate) fn zone_name(&self) -> &str {
         self.zone.iana_name().unwrap_or("UTC")
+    }
+
+    /// However they are spelt, and wherever they are written.
+    pub(crate) fn has_same_rules(&self, other: &Self) -> bool {
+        self.zone_name() == other.zone_name()
+            && self.default.value == other.default.value
+            && self
+                .rules
+                .iter()
+                .map(TimeRule::meaning)
+                .eq(other.rules.iter().map(TimeRule::meaning))
     }
 
     /// The plans that it names, each where it is named.
@@ -95,9 +99,20 @@ impl Timetable {
         [&self.default].into_iter().chain(self.rules.iter().map(|rule| &rule.plan))
     }
 
+    /// The positions of the rules of the day before, and of those of this day.
+    fn rules_reaching(&self, date: Date) -> [Vec<usize>; 2] {
+        let yesterday = date.yesterday().unwrap_or(date);
+        [yesterday, date].map(|day| self.index.rules_on(&self.rules, day))
+    }
+
+    fn winners(&self, date: Date) -> Winners {
+        let [yesterday, today] = self.rules_reaching(date);
+        Winners::new(&self.rules, &yesterday, &today)
+    }
+
     /// `None` is the default.
     fn winner(&self, time: DateTime) -> Option<usize> {
-        self.rules.iter().position(|rule| rule.matches(time))
+        self.winners(time.date()).at(time.time())
     }
 
     fn plan_of(&self, winner: Option<usize>) -> &str {
@@ -108,39 +123,36 @@ impl Timetable {
         self.plan_of(self.winner(self.zone.to_datetime(at)))
     }
 
-    /// The times of day at which a rule can start or stop matching.
-    fn edges(&self) -> Vec<SignedDuration> {
-        let hours = self.rules.iter().flat_map(|rule| &rule.hours);
-        let minutes = hours.flat_map(|hours| [hours.start % DAY, hours.end % DAY]).chain([0]);
-        minutes.sorted().dedup().map(|minute| SignedDuration::from_mins(minute.into())).collect()
-    }
-
     /// Those after `start`, up to and with `end`. In an hour that the clock repeats they happen twice, and in
     /// one that it skips they happen as it jumps.
     pub(crate) fn switches(&self, start: Timestamp, end: Timestamp) -> Vec<Switch<'_>> {
         let [first, last] = [start, end].map(|time| self.zone.to_datetime(time).date());
-        let days = first.yesterday().unwrap_or(first).series(jiff::Span::new().days(1));
-        let days = days.take_while(|day| *day <= last.tomorrow().unwrap_or(last));
-        let times = days
-            .cartesian_product(self.edges())
-            .filter_map(|(day, edge)| DateTime::from(day).checked_add(edge).ok());
-        let moments = times.flat_map(|time| {
-            let moment = self.zone.to_ambiguous_timestamp(time);
-            [moment.earlier(), moment.later()].into_iter().flatten()
-        });
-        let jumps =
-            self.zone.following(start).map(|jump| jump.timestamp()).take_while(|at| *at <= end);
-        let mut current = self.due(start);
-        let moments = moments.chain(jumps).filter(|at| start < *at && *at <= end).sorted().dedup();
-        let switches = moments.filter_map(|at| {
-            let from = std::mem::replace(&mut current, self.due(at));
-            (from != current).then(|| Switch {
-                at: at.to_zoned_datetime(self.zone.clone()),
-                from,
-                to: current,
-            })
-        });
-        switches.collect()
+        let dates = first.yesterday().unwrap_or(first).series(jiff::Span::new().days(1));
+        let dates = dates.take_while(|date| *date <= last.tomorrow().unwrap_or(last));
+        let mut days: BTreeMap<Date, Winners> =
+            dates.map(|date| (date, self.winners(date))).collect();
+
+        let jumps = self.zone.following(start).map(|jump| jump.timestamp());
+        let mut moments: BTreeSet<Timestamp> = jumps.take_while(|at| *at <= end).collect();
+        for (date, winners) in &days {
+            for (time, _) in winners.changes() {
+                let moment = self.zone.to_ambiguous_timestamp(date.to_datetime(time));
+                moments.extend([moment.earlier(), moment.later()].into_iter().flatten());
+            }
+        }
+
+        let mut switches = Vec::new();
+        let mut from = self.due(start);
+        for at in moments.into_iter().filter(|at| start < *at && *at <= end) {
+            let time = self.zone.to_datetime(at);
+            let winners = days.entry(time.date()).or_insert_with(|| self.winners(time.date()));
+            let to = self.plan_of(winners.at(time.time()));
+            if to != from {
+                switches.push(Switch { at: at.to_zoned_datetime(self.zone.clone()), from, to });
+                from = to;
+            }
+        }
+        switches
     }
 
     /// The switches of so many days from `start`.

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools as _;
-use jiff::civil::{Date, DateTime, Time, date};
+use jiff::civil::{Date, Time, date};
 use jiff::{SignedDuration, Span, Timestamp};
 
 use super::Timetable;
+use super::day::Winners;
 
 /// The weekdays and the lengths of months repeat after this.
 const CYCLE_DAYS: usize = 28 * 365 + 7;
@@ -26,35 +27,57 @@ pub(crate) struct Survey<'a> {
     pub times: BTreeSet<Time>,
 }
 
+impl<'a> Survey<'a> {
+    /// At `time`, the rule `new` wins, and a moment before it was `old`.
+    fn add(
+        &mut self,
+        timetable: &'a Timetable,
+        time: Time,
+        old: Option<usize>,
+        new: Option<usize>,
+    ) {
+        self.winners.extend(new);
+        let (from, to) = (timetable.plan_of(old), timetable.plan_of(new));
+        if from != to {
+            self.switches.insert((from, to));
+            self.times.insert(time);
+        }
+    }
+}
+
 impl Timetable {
     pub(crate) fn survey(&self) -> Survey<'_> {
-        let days_from = |first: Date| first.series(Span::new().days(1));
-        let kinds = days_from(UNDATED).take(CYCLE_DAYS).unique_by(|day| {
-            (day.weekday(), day.day(), day.days_in_month(), day.yesterday().map(Date::day).ok())
-        });
-        // Hours that start on the last day of a range end on the next, and may end at midnight.
-        let dated =
-            self.rules.iter().flat_map(|rule| rule.dates.iter().flatten()).flat_map(|range| {
-                let last = range.end().saturating_add(Span::new().days(2));
-                days_from(*range.start()).take_while(move |day| *day <= last)
-            });
-        let edges = kinds.chain(dated.unique()).cartesian_product(self.edges());
-        let edges = edges.map(|(day, edge)| DateTime::from(day).saturating_add(edge));
-        let jumps = self.zone.following(CLOCK_CHANGES_FROM).take(2 * 28).map(|jump| {
-            let at = jump.timestamp();
-            (self.zone.to_datetime(at - MOMENT), self.zone.to_datetime(at))
-        });
-
         let mut survey = Survey::default();
-        for (before, after) in edges.map(|time| (time.saturating_sub(MOMENT), time)).chain(jumps) {
-            let [old, new] = [before, after].map(|time| self.winner(time));
-            survey.winners.extend(new);
-            let (from, to) = (self.plan_of(old), self.plan_of(new));
-            if from != to {
-                survey.switches.insert((from, to));
-                survey.times.insert(after.time());
+        let dates = self.dates_to_try().into_iter();
+        let kinds_of_day: BTreeSet<_> = dates.map(|date| self.rules_reaching(date)).collect();
+        for [yesterday, today] in kinds_of_day {
+            // The hours of the day before yesterday have ended before yesterday's last minute.
+            let mut old = Winners::new(&self.rules, &[], &yesterday).at(Time::MAX);
+            for (time, new) in Winners::new(&self.rules, &yesterday, &today).changes() {
+                survey.add(self, time, old, new);
+                old = new;
             }
         }
+        for jump in self.zone.following(CLOCK_CHANGES_FROM).take(2 * 28) {
+            let before = self.zone.to_datetime(jump.timestamp() - MOMENT);
+            let after = self.zone.to_datetime(jump.timestamp());
+            survey.add(self, after.time(), self.winner(before), self.winner(after));
+        }
         survey
+    }
+
+    /// One of each kind of day that has no dated rule, and each day that a dated rule bears on.
+    fn dates_to_try(&self) -> BTreeSet<Date> {
+        let days_from = |first: Date| first.series(Span::new().days(1));
+        let undated = days_from(UNDATED).take(CYCLE_DAYS).unique_by(|day| {
+            (day.weekday(), day.day(), day.days_in_month(), day.yesterday().map(Date::day).ok())
+        });
+        let mut dates: BTreeSet<Date> = undated.collect();
+        for range in self.rules.iter().flat_map(|rule| rule.dates.iter().flatten()) {
+            // Hours that start on the last day of a range end on the next, and may end at midnight.
+            let last = range.end().saturating_add(Span::new().days(2));
+            dates.extend(days_from(*range.start()).take_while(|day| *day <= last));
+        }
+        dates
     }
 }

@@ -39,7 +39,7 @@ impl Reader<'_> {
             );
             self.findings.push(Finding::new(Code::TooLarge, &node.span, message));
         }
-        Some(Timetable { zone: zone?, default: default?, rules })
+        Some(Timetable::new(zone?, default?, rules))
     }
 
     fn plan_name(&mut self, node: Option<&Node>) -> Option<Text> {
@@ -71,7 +71,9 @@ impl Reader<'_> {
             Value::Null => &[],
             _ => std::slice::from_ref(node),
         };
-        if let Some(advice) = parse("").err().filter(|_| items.is_empty()) {
+        if items.is_empty()
+            && let Err(advice) = parse("")
+        {
             self.findings.push(
                 Finding::new(Code::InvalidValue, &node.span, format!("`{key}` is empty"))
                     .help(advice),

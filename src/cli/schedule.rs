@@ -7,10 +7,9 @@ use super::files::WORKSPACE;
 use super::flags::AtFlag;
 use super::plans::EnvFlag;
 use super::terminal;
-use crate::change::hazard::{Pattern, of_switches, refused_switches, unwatched_drain};
-use crate::change::options::Options;
-use crate::report::scheduler::{Job, cron, systemd};
-use crate::report::timetable::{json, text};
+use crate::Pattern;
+use crate::jobs::schedule::{self, ActivateFlags};
+use crate::report::{scheduler, timetable};
 
 /// Show the plan that is due and the coming switches, or the cron lines for them
 #[derive(Args)]
@@ -47,41 +46,25 @@ enum Format {
 impl Schedule {
     pub(super) fn run(self) -> CliResult {
         let scope = WORKSPACE.one_scope(&[], self.env.name())?;
-        let (environment, timetable) = scope.timetable()?;
-        let at = crate::jobs::inputs::moment_or_now(self.at.text(), &scope)?
-            .try_into()
-            .unwrap_or_default();
-        let plans = WORKSPACE.scheduled_plans(&scope, &scope.complete(Options::default()))?;
-        let hazards = of_switches(timetable, &plans);
-        let write = match self.format {
-            Format::Text => return terminal::print(&text(timetable, at, &hazards)),
-            Format::Json => return terminal::print(&json(timetable, at, &hazards)),
-            Format::Cron => cron,
-            Format::Systemd => systemd,
+        let schedule = schedule::Schedule::of(WORKSPACE, &scope, self.at.text())?;
+        let flags = ActivateFlags { drain: self.drain, allow: &self.allow };
+        let job = || {
+            for warning in schedule.warnings(&flags) {
+                terminal::warning(&warning);
+            }
+            schedule.job(&flags).map_err(Stop::Output)
         };
-        for warning in refused_switches(&hazards, self.drain, &self.allow) {
-            terminal::warning(&warning);
-        }
-        if self.drain && scope.metrics_sources(&[]).iter().any(|source| source.location.is_none()) {
-            unwatched_drain(&hazards).into_iter().for_each(terminal::warning);
-        }
-        let [program, folder] = [std::env::current_exe(), std::env::current_dir()]
-            .map(|path| path.map(|path| path.display().to_string()));
-        let command =
-            [&program.map_err(Stop::Output)?, "activate", "--due", "--env", &environment.name]
-                .map(str::to_owned);
-        let allowed =
-            self.allow.iter().flat_map(|pattern| ["--allow".to_owned(), pattern.to_string()]);
-        let job = Job {
-            environment: &environment.name,
-            variables: environment.url_variables().map(String::as_str).collect(),
-            folder: folder.map_err(Stop::Output)?,
-            command: command
-                .into_iter()
-                .chain(self.drain.then(|| "--drain".to_owned()))
-                .chain(allowed)
-                .collect(),
-        };
-        terminal::print(&write(timetable, &job))
+        terminal::print(&match self.format {
+            Format::Text => timetable::text(schedule.timetable, schedule.at, &schedule.hazards),
+            Format::Json => timetable::json(schedule.timetable, schedule.at, &schedule.hazards),
+            Format::Cron => scheduler::cron(schedule.timetable, &job()?),
+            Format::Systemd => {
+                let job = job()?;
+                if let Some(warning) = job.root_warning() {
+                    terminal::warning(warning);
+                }
+                scheduler::systemd(schedule.timetable, &job)
+            }
+        })
     }
 }

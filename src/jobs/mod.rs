@@ -16,9 +16,12 @@ pub(crate) mod init;
 pub(crate) mod inputs;
 mod lock;
 mod message;
+pub(crate) mod rehearse;
 mod saved_run;
 pub(crate) mod show;
 pub(crate) mod simulate;
+#[cfg(feature = "cli")]
+pub(crate) mod schedule;
 #[cfg(feature = "cli")]
 pub(crate) mod status;
 pub(crate) mod suggest;

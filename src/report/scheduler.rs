@@ -10,8 +10,26 @@ pub(crate) struct Job<'a> {
     /// The variables with its JDBC URLs.
     pub variables: Vec<&'a str>,
     pub folder: String,
+    /// The account that is to run it, if that is known.
+    pub user: Option<String>,
     /// The program and its arguments.
     pub command: Vec<String>,
+}
+
+impl Job<'_> {
+    /// A systemd unit with no `User=` runs as root.
+    pub(crate) fn root_warning(&self) -> Option<&'static str> {
+        match self.user.as_deref() {
+            None | Some("" | "root") => Some(
+                "the service will run as root; set its `User=` to the account that owns this checkout",
+            ),
+            Some(_) => None,
+        }
+    }
+
+    fn needed_variables(&self) -> String {
+        self.variables.iter().chain(&["a PATH that has beeline"]).join(" and ")
+    }
 }
 
 const WHY_DAILY: &str = "# Written by hiveplan. Each run asks what is due, so one that is missed or needless does no harm.\n\
@@ -31,8 +49,10 @@ pub(crate) fn cron(timetable: &Timetable, job: &Job<'_>) -> String {
         .map(|time| format!("{} {} * * * {command}\n", time.minute(), time.hour()));
     format!(
         "{WHY_DAILY}# Above these lines, set {}.\n\
+         # With Kerberos, each run needs a ticket of its own: set KRB5CCNAME to a file for this job alone,\n\
+         # and start each command with `kinit -kt KEYTAB PRINCIPAL &&`.\n\
          # The cron of Debian and Ubuntu ignores CRON_TZ: there, the machine must be in this zone.\nCRON_TZ={}\n{}",
-        job.variables.iter().chain(&["a PATH that has beeline"]).join(" and "),
+        job.needed_variables(),
         timetable.zone_name(),
         lines.format("")
     )
@@ -52,14 +72,43 @@ pub(crate) fn systemd(timetable: &Timetable, job: &Job<'_>) -> String {
     let times = times(timetable)
         .into_iter()
         .map(|time| format!("OnCalendar=*-*-* {time} {}\n", timetable.zone_name()));
+    let times = times.format("");
+    let user = match &job.user {
+        Some(user) => format!("User={}", printable(user).replace('%', "%%")),
+        None => "#User=".to_owned(),
+    };
+    let variables = job.needed_variables();
+    let folder = printable(&job.folder).replace('%', "%%");
+    let command = job.command.iter().map(word).join(" ");
     format!(
-        "{WHY_DAILY}\n# hiveplan-{name}.service\n[Unit]\nDescription=Activate the Hive resource plan that is due in {name}\n\n\
-         [Service]\nType=oneshot\n# This file sets {}.\nEnvironmentFile=/etc/hiveplan/{name}.env\nWorkingDirectory={}\nExecStart={}\n\n\
-         # hiveplan-{name}.timer\n[Unit]\nDescription=The switches of Hive resource plans in {name}\n\n\
-         [Timer]\n{}AccuracySec=1s\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n",
-        job.variables.iter().chain(&["a PATH that has beeline"]).join(" and "),
-        printable(&job.folder).replace('%', "%%"),
-        job.command.iter().map(word).join(" "),
-        times.format("")
+        "{WHY_DAILY}
+# hiveplan-{name}.service
+[Unit]
+Description=Activate the Hive resource plan that is due in {name}
+
+[Service]
+Type=oneshot
+{user}
+# This file sets {variables}.
+EnvironmentFile=/etc/hiveplan/{name}.env
+WorkingDirectory={folder}
+# With Kerberos, each run needs a ticket of its own. Fill in these three lines, and take their # away.
+#RuntimeDirectory=hiveplan-{name}
+#Environment=KRB5CCNAME=/run/hiveplan-{name}/krb5cc
+#ExecStartPre=/usr/bin/kinit -kt KEYTAB PRINCIPAL
+ExecStart={command}
+
+# hiveplan-{name}.timer
+[Unit]
+Description=The switches of Hive resource plans in {name}
+
+[Timer]
+# A zone here needs systemd 235. On an older one, as in CentOS 7, take it out, and keep the machine in that zone.
+{times}AccuracySec=1s
+Persistent=true
+
+[Install]
+WantedBy=timers.target
+"
     )
 }

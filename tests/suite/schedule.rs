@@ -69,7 +69,7 @@ fn random_timetables_switch_when_a_second_implementation_says() {
 
 #[test]
 fn days_and_times_may_be_typed_in_many_ways() {
-    let families: [&[&str]; 6] = [
+    let families: [&[&str]; 8] = [
         &[
             "days: mon-fri",
             "days: Monday to Friday",
@@ -88,6 +88,8 @@ fn days_and_times_may_be_typed_in_many_ways() {
             "hours: [7.00-12.00, 12:00-19:00]",
         ],
         &["hours: 22:00-24:00", "hours: 22:00-0:00", "hours: 10 PM to 12 AM"],
+        &["hours: 08:30-06:00", "hours: 0830-0600", "hours: 8:30am-6am"],
+        &["hours: 08:30-24:00", "hours: 8:30-0", "hours: 8:30-0:00"],
         &["days_of_month: '30,31,1'", "days_of_month: [1st, 30-31]"],
         &[
             "dates: [2027-12-24, 2027-12-25]",
@@ -119,6 +121,16 @@ fn what_could_be_misread_is_refused_at_its_place() {
         ("days: sat,sun", "has no key `sun`"),
         ("hours: 9-5", "morning or evening"),
         ("hours: 9:00-5:00", "morning or evening"),
+        ("hours: 8:30-6", "morning or evening"),
+        ("hours: 08:30-06", "morning or evening"),
+        ("hours: 0830-6", "morning or evening"),
+        ("hours: 12:30-1:30", "morning or evening"),
+        ("hours: 11.45 to 10", "morning or evening"),
+        ("days: weekdays-sat", "by name"),
+        ("days: weekend to Monday", "by name"),
+        ("days: weekdays - fri", "by name"),
+        ("days: sun weekdays-sat", "by name"),
+        ("days_of_month: last 2nd", "from 1 to 31"),
         ("hours: 9-5pm", "morning or evening"),
         ("hours: '07:00'", "another end"),
         ("hours: 7:00-25:00", "a start and an end"),
@@ -278,6 +290,21 @@ fn cron_and_systemd_get_each_time_of_day_and_a_command_that_survives_their_quoti
         .says("OnCalendar=*-*-* 19:00:00 Europe/Berlin\n")
         .says("50%% o'clock\n")
         .says(" activate --due --env prod --drain\n");
+}
+
+#[test]
+fn a_unit_runs_as_the_account_that_printed_it_and_root_is_warned_of() {
+    let scratch = with(OFFICE_HOURS);
+    let unit = |variables: &str| {
+        scratch
+            .bash(&format!("env -u USER -u LOGNAME {variables} hiveplan schedule --format systemd"))
+    };
+    let own = unit("USER=dba").says("\nUser=dba\n").says("kinit").says("systemd 235");
+    assert!(!own.stderr.contains("root"));
+    unit("LOGNAME=dba").says("\nUser=dba\n");
+    unit("USER=root").says("will run as root");
+    unit("").says("\n#User=\n").says("will run as root");
+    scratch.run("schedule --format cron").says("kinit");
 }
 
 #[test]

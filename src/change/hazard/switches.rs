@@ -19,28 +19,27 @@ pub(crate) fn of_switches<'a>(timetable: &'a Timetable, plans: &[Plan]) -> Switc
     switches.map(|(from, to)| ((from, to), between(named(from), named(to)))).collect()
 }
 
-/// A warning if any switch has to drain a pool, for an environment with no metrics.
-pub(crate) fn unwatched_drain(switches: &SwitchHazards<'_>) -> Option<&'static str> {
-    switches.values().flatten().any(Hazard::is_drainable).then_some(
-        "this environment lacks `metrics`, so `activate` will refuse to drain a pool that has no KILL trigger on time",
-    )
+/// The flags that each scheduled run of `activate` gets.
+pub(crate) struct ActivateFlags<'a> {
+    pub drain: bool,
+    pub allow: &'a [Pattern],
 }
 
-/// A warning for each switch that `activate` would refuse with these flags.
-pub(crate) fn refused_switches(
-    switches: &SwitchHazards<'_>,
-    drains: bool,
-    allow: &[Pattern],
-) -> Vec<String> {
-    let refusals = switches.iter().filter_map(|((from, to), hazards)| {
-        let kills = hazards.iter().filter(|hazard| hazard.kind() == HazardKind::KillsQueries);
-        let needed = kills.flat_map(|hazard| {
-            let is_drainable = hazard.is_drainable();
-            let names = hazard.names_beyond(allow).into_iter().filter(move |_| !(drains && is_drainable));
-            names.map(move |name| if is_drainable { "--drain".to_owned() } else { format!("--allow kills-queries:{name}") })
-        });
-        let needed = needed.unique().join(" ");
-        (!needed.is_empty()).then(|| format!("`activate` will refuse each switch from `{from}` to `{to}`, as it kills queries; add {needed}"))
-    });
-    refusals.collect()
+pub(crate) fn any_needs_drain(switches: &SwitchHazards<'_>) -> bool {
+    switches.values().flatten().any(Hazard::is_drainable)
+}
+
+/// What `activate` would still have to be told before it makes a switch with these hazards.
+pub(crate) fn missing_flags(hazards: &[Hazard], flags: &ActivateFlags<'_>) -> Vec<String> {
+    let mut missing = Vec::new();
+    for hazard in hazards.iter().filter(|hazard| hazard.kind() == HazardKind::KillsQueries) {
+        for name in hazard.names_beyond(flags.allow) {
+            if !hazard.is_drainable() {
+                missing.push(format!("--allow kills-queries:{name}"));
+            } else if !flags.drain {
+                missing.push("--drain".to_owned());
+            }
+        }
+    }
+    missing.into_iter().unique().collect()
 }

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use itertools::Itertools as _;
 
 use super::connection::ConnectionFlags;
 use super::exit::{CliResult, Exit, Stop};
@@ -85,7 +84,8 @@ impl Diff {
                 Format::Markdown => Output::Summary,
             },
         };
-        let Differences { servers, removed } = job.run(WORKSPACE, &terminal::tell)?;
+        let differences = job.run(WORKSPACE, &terminal::tell)?;
+        let Differences { servers, removed } = &differences;
         let scripts = || servers.iter().map(|server| &server.script);
         let hazards = scripts().flat_map(Script::hazards);
         let denied: Vec<_> =
@@ -96,7 +96,7 @@ impl Diff {
             Format::Sql if !denied.is_empty() => {}
             Format::Sql => terminal::print(&each(Script::sql))?,
             Format::Text => {
-                for server in &servers {
+                for server in servers {
                     if servers.len() > 1 {
                         terminal::print(&format!(
                             "Environment {}\n",
@@ -107,22 +107,23 @@ impl Diff {
                 }
             }
             Format::Markdown => {
-                terminal::print(&summary(
-                    &servers,
-                    &removed.iter().map(String::as_str).collect_vec(),
-                ))?;
+                terminal::print(&summary(servers, removed))?;
             }
             Format::Json => terminal::print(&each(report::diff::json))?,
         }
         if !denied.is_empty() {
             return Err(Stop::Denied(denied));
         }
-        if !scripts().any(Script::differs) {
+        if scripts().any(Script::differs) {
+            if self.check {
+                terminal::say("The live plans differ from these.");
+                return Err(Stop::Quietly(Exit::Differs));
+            }
+        } else if differences.has_other_project() {
+            terminal::say("No plan differs, but hiveplan.yaml does; --format markdown shows how.");
+        } else {
             let least_known = scripts().max_by_key(|script| script.unknown.len());
             terminal::say(&format!("{}.", least_known.map_or("", Script::all_clear)));
-        } else if self.check {
-            terminal::say("The live plans differ from these.");
-            return Err(Stop::Quietly(Exit::Differs));
         }
         Ok(())
     }

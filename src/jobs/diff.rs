@@ -10,6 +10,7 @@ use super::error::Error;
 use super::inputs::{NamedPlans, moment_or_now, read_state};
 use super::message::{Tell, tell_remarks};
 pub(crate) use crate::change::hazard::drain_advice;
+use crate::change::hazard::{KillingSwitch, Scheduled, killing_at_once, newly_killing};
 use crate::change::migrate::Script;
 use crate::change::options::Options;
 use crate::plan::project::Project;
@@ -46,6 +47,13 @@ pub(crate) struct Differences {
     pub removed: Vec<String>,
 }
 
+impl Differences {
+    /// Whether the other checkout's hiveplan.yaml says something else.
+    pub(crate) fn has_other_project(&self) -> bool {
+        !self.removed.is_empty() || self.servers.iter().any(Reviewed::has_other_environment)
+    }
+}
+
 impl DiffJob<'_> {
     pub(crate) fn run(
         &self,
@@ -53,22 +61,45 @@ impl DiffJob<'_> {
         tell: Tell<'_>,
     ) -> Result<Differences, Error> {
         let checkout = match self.live.first() {
-            Some(folder) if self.output != Output::Script => workspace.project_in(folder)?,
-            _ => None,
+            Some(folder) => workspace.project_in(folder)?,
+            None => None,
         };
         let scopes = self.scopes(workspace, checkout.as_ref())?;
-        let checkout = if self.output == Output::Summary { checkout } else { None };
         let mut servers = Vec::new();
         for scope in &scopes {
             let script = self.script(workspace, scope, tell)?;
             tell_remarks(&script, tell);
-            servers.push(reviewed(script, scope, checkout.as_ref()));
+            let mut server = reviewed(script, scope, checkout.as_ref());
+            if self.output == Output::Summary {
+                server.killing = self.killing_switches(&server, scope);
+            }
+            servers.push(server);
         }
         let removed = match &checkout {
             Some(then) => removed(then, &workspace.projects_of(&scopes)?),
             None => Vec::new(),
         };
         Ok(Differences { servers, removed })
+    }
+
+    fn killing_switches(&self, server: &Reviewed, scope: &Scope) -> Vec<KillingSwitch> {
+        let Some(environment) = &scope.environment else { return Vec::new() };
+        let migration = &server.script.migration;
+        let new = Scheduled { environment, plans: &migration.after };
+        let Some(revision) = &server.revision else {
+            return newly_killing(Some(Scheduled { environment, plans: &migration.before }), new);
+        };
+        let Some(before) = &revision.before else { return newly_killing(None, new) };
+        let (from, to) =
+            if self.is_reverse { (environment, before) } else { (before, environment) };
+        let old = Scheduled { environment: from, plans: &migration.before };
+        let new = Scheduled { environment: to, ..new };
+        let mut switches = match server.script.options.moment() {
+            Some(at) => killing_at_once(old, new, at),
+            None => Vec::new(),
+        };
+        switches.extend(newly_killing(Some(old), new));
+        switches
     }
 
     /// A dump is of one server. Another checkout has every environment, and so have the servers themselves.
@@ -131,7 +162,7 @@ fn reviewed(script: Script, scope: &Scope, checkout: Option<&Project>) -> Review
         revision = Some(Revision { before, after });
     }
     let environment = scope.environment().unwrap_or_default().to_owned();
-    Reviewed { environment, script, moved, revision }
+    Reviewed { environment, script, moved, killing: Vec::new(), revision }
 }
 
 fn removed(then: &Project, now: &[Project]) -> Vec<String> {

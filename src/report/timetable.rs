@@ -177,11 +177,9 @@ fn days(dates: &[Date]) -> String {
     if dates.len() > weekdays.len() * 26 {
         return format!("{} ({} days in the next year)", weekdays.join(", "), dates.len());
     }
-    let more = dates.len().saturating_sub(MAX_DATES);
-    dates
-        .iter()
-        .take(MAX_DATES)
-        .map(ToString::to_string)
-        .chain((more > 0).then(|| format!("and {more} more")))
-        .join(", ")
+    let mut shown = dates.iter().take(MAX_DATES).join(", ");
+    if dates.len() > MAX_DATES {
+        shown += &format!(", and {} more", dates.len() - MAX_DATES);
+    }
+    shown
 }

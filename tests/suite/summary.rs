@@ -77,3 +77,119 @@ fn a_large_loss_is_named_in_the_open_and_one_tighter_trigger_is_one_line() {
         "{text}"
     );
 }
+
+const OFFICE_HOURS: &str =
+    "schedule: {timezone: UTC, default: night, rules: [{plan: day, hours: 07:00-19:00}]}";
+
+/// The plans `day` and `night` have one pool, with these keys.
+fn day_and_night(keys: &str, day: &str, night: &str) -> Scratch {
+    let scratch = Scratch::new();
+    for (name, pool) in [("day", day), ("night", night)] {
+        let triggers = "triggers: {short: {when: ELAPSED_TIME > 1min, do: kill}, long: {when: ELAPSED_TIME > 1h, do: kill}}";
+        let plan = format!(
+            "name: {name}\ndefault_pool: a\n{triggers}\npools: {{a: {{fraction: 1, {pool}}}}}\n"
+        );
+        scratch.write(&format!("plans/{name}.yaml"), plan);
+    }
+    scratch.write("hiveplan.yaml", format!("environments:\n  prod: {{plans: plans, {keys}}}\n"));
+    scratch
+}
+
+fn at_noon(new: &Scratch, old: &Scratch) -> String {
+    summary(new, old, "--format markdown --at 2027-01-04T12:00")
+}
+
+#[test]
+fn a_scheduled_switch_that_comes_to_kill_is_a_danger() {
+    let even = "parallelism: 12, triggers: [long]";
+    for (schedule, day, night, effect) in [
+        (OFFICE_HOURS, "parallelism: 20, triggers: [long]", even, "goes from 20 to 12 slots"),
+        (
+            "schedule: [day, night]",
+            "parallelism: 20, triggers: [long]",
+            even,
+            "goes from 20 to 12 slots",
+        ),
+        (OFFICE_HOURS, even, "parallelism: 12, triggers: [short]", "trigger `short` now reaches"),
+    ] {
+        let new = day_and_night(schedule, day, night);
+        let text = at_noon(&new, &day_and_night(schedule, even, even));
+        let line = text.lines().find(|line| line.contains("at each switch from `day` to `night`"));
+        assert!(line.is_some_and(|line| line.contains(effect)), "{text}");
+        assert!(
+            text.contains("**A scheduled switch can kill") && !text.contains("No query is killed")
+        );
+
+        // A danger that was there before is not this change's.
+        let later = day_and_night(schedule, day, night);
+        later.edit("plans/day.yaml", "fraction: 1", "fraction: 1, policy: fifo");
+        assert!(at_noon(&later, &new).contains("No query is killed."));
+    }
+}
+
+#[test]
+fn a_timetable_that_makes_a_smaller_plan_due_at_once_is_a_danger() {
+    let with = |keys: &str| day_and_night(keys, "parallelism: 20", "parallelism: 12");
+    let afternoons = OFFICE_HOURS.replace("07:00", "13:00");
+    let holiday = OFFICE_HOURS.replace("rules: [", "rules: [{plan: night, dates: 2027-01-04}, ");
+    let far_east = OFFICE_HOURS.replace("UTC", "Asia/Tokyo");
+    for (old, new) in [
+        (OFFICE_HOURS, afternoons.as_str()),
+        (OFFICE_HOURS, &holiday),
+        (OFFICE_HOURS, &far_east),
+        ("schedule: [day, night]", &afternoons),
+    ] {
+        let text = summary(&with(new), &with(old), "--format markdown --at 2027-01-04T12:00Z");
+        assert!(text.contains("so `apply` needs an approval"), "{text}");
+        assert!(
+            text.contains("as `night` is now due in place of `day`: pool `a` goes from 20 to 12")
+        );
+    }
+    let larger = at_noon(&with(OFFICE_HOURS), &with(&afternoons));
+    assert!(
+        larger.contains("No plan changes, but the schedule does.\n")
+            && !larger.contains("kills-queries")
+    );
+}
+
+#[test]
+fn a_change_to_any_key_of_an_environment_is_a_difference() {
+    let with = |keys: &str| day_and_night(keys, "parallelism: 2", "parallelism: 2");
+    let far_off = OFFICE_HOURS.replace("rules: [", "rules: [{plan: night, dates: 2031-12-24}, ");
+    for (old, new, line) in [
+        ("hive: 3", "hive: 4", "version of Hive: `3` → **`4`**"),
+        ("", "role: admin", "role: none → **`admin`**"),
+        (
+            "metrics: a.json",
+            "metrics: 'http://ann:s3cret@hs2/jmx'",
+            "`a.json` → **`http://ann:***@hs2/jmx`**",
+        ),
+        (
+            "metrics: 'http://ann:old@hs2/jmx'",
+            "metrics: 'http://ann:s3cret@hs2/jmx'",
+            "metrics: another password",
+        ),
+        (
+            "instances: [{url_variable: A}]",
+            "instances: [{url_variable: A, metrics: a.json}]",
+            "**`a.json`**",
+        ),
+        (
+            "cluster: small.yaml",
+            "cluster: large.yaml",
+            "cluster file: `small.yaml` → **`large.yaml`**",
+        ),
+        ("schedule: [day]", "schedule: [day, night]", "`day` → **`day`, `night`**"),
+        (OFFICE_HOURS, &far_off, "moves no switch of the next year"),
+    ] {
+        let (before, after) = (with(old), with(new));
+        let text = at_noon(&after, &before);
+        assert!(text.contains(line) && text.contains("No plan changes, but"), "{text}");
+        assert!(!text.contains("s3cret"));
+        after
+            .run(&format!("diff --check --live '{}'", before.path("").display()))
+            .exits(0)
+            .says("hiveplan.yaml does");
+        assert!(at_noon(&after, &with(new)).contains("No differences"), "{new}");
+    }
+}

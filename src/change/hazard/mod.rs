@@ -2,6 +2,7 @@
 
 mod effect;
 mod kind;
+mod rescheduled;
 mod switches;
 mod triggers;
 
@@ -9,7 +10,10 @@ use std::fmt;
 
 pub use effect::Effect;
 pub use kind::{HazardKind, Pattern, UnknownHazard};
-pub(crate) use switches::{SwitchHazards, of_switches, refused_switches, unwatched_drain};
+pub(crate) use rescheduled::{KillingSwitch, Scheduled, When, killing_at_once, newly_killing};
+pub(crate) use switches::{
+    ActivateFlags, SwitchHazards, any_needs_drain, missing_flags, of_switches,
+};
 
 use crate::hive::names::UNMANAGED_MAPPING;
 use crate::hive::shares::shares;
@@ -120,7 +124,9 @@ pub(crate) fn between(old: Option<NamedPlan<'_>>, new: Option<NamedPlan<'_>>) ->
     };
     let [from, to] = [old, new].map(|plan| plan.map(|(name, _)| name.to_owned()));
     let plan = to.clone().or(from.clone()).unwrap_or_default();
-    effects.extend((from != to).then_some(Effect::PlanSwitched { from, to }));
+    if from != to {
+        effects.push(Effect::PlanSwitched { from, to });
+    }
     effects.sort_by_key(Effect::kind);
     let has_pool_named_unmanaged =
         old.iter().chain(&new).any(|(_, plan)| plan.pools.contains_key(UNMANAGED_WORD));
@@ -131,28 +137,35 @@ pub(crate) fn between(old: Option<NamedPlan<'_>>, new: Option<NamedPlan<'_>>) ->
 
 /// Hive matches pools by their exact path.
 fn changes(old: &StoredPlan, new: &StoredPlan) -> Vec<Effect> {
-    let lost_slots = old.pools.iter().filter_map(|(path, before)| {
+    let mut effects = Vec::new();
+    for (path, before) in &old.pools {
         let (pool, from) = (path.clone(), before.parallelism);
         match new.pools.get(path).map(|pool| pool.parallelism) {
-            None => Some(Effect::PoolRemoved { pool }),
-            Some(to) => (to < from).then_some(Effect::ParallelismLowered { pool, from, to }),
+            None => effects.push(Effect::PoolRemoved { pool }),
+            Some(to) if to < from => effects.push(Effect::ParallelismLowered { pool, from, to }),
+            Some(_) => {}
         }
-    });
+    }
+    effects.extend(triggers::tightened_limits(old, new));
     let new_shares = shares(new);
-    let lost_shares = shares(old).into_iter().filter_map(|(path, before)| {
-        let now = new_shares.get(path).filter(|now| now.kept < before.kept - 1e-9)?;
-        Some(Effect::ShareLowered { pool: path.to_owned(), from: before.kept, to: now.kept })
-    });
+    for (path, before) in shares(old) {
+        if let Some(now) = new_shares.get(path)
+            && now.kept < before.kept - 1e-9
+        {
+            effects.push(Effect::ShareLowered {
+                pool: path.to_owned(),
+                from: before.kept,
+                to: now.kept,
+            });
+        }
+    }
     let entities: Vec<_> = remapped(old, new).cloned().collect();
-    let remapped = (!entities.is_empty()).then_some(Effect::Remapped { entities });
-    let default = (old.default_pool != new.default_pool).then(|| Effect::DefaultPoolChanged {
-        from: old.default_pool.clone(),
-        to: new.default_pool.clone(),
-    });
-    lost_slots
-        .chain(triggers::tightened_limits(old, new))
-        .chain(lost_shares)
-        .chain(remapped)
-        .chain(default)
-        .collect()
+    if !entities.is_empty() {
+        effects.push(Effect::Remapped { entities });
+    }
+    if old.default_pool != new.default_pool {
+        let (from, to) = (old.default_pool.clone(), new.default_pool.clone());
+        effects.push(Effect::DefaultPoolChanged { from, to });
+    }
+    effects
 }

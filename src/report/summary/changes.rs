@@ -8,7 +8,7 @@ use itertools::Itertools as _;
 use super::places::{BySite, Site, Sites, qualified};
 use crate::hive::names::parent;
 use crate::hive::shares::{percent, shares};
-use crate::hive::stored::{Mapping, StoredPlan, StoredPool, remapped};
+use crate::hive::stored::{Mapping, Policy, StoredPlan, StoredPool, remapped};
 use crate::hive::trigger::Action;
 use crate::plan::units::readable_condition;
 use crate::report::markup::{code, text};
@@ -25,6 +25,8 @@ const MOST_NAMED: usize = 6;
 /// One thing that changes, in any number of plans.
 #[derive(Default)]
 struct Subject<'a> {
+    /// The plan, if the subject is a whole one. Its line then has that name already.
+    plan: Option<&'a str>,
     sites: Sites<'a>,
     /// Each aspect, and its values.
     aspects: IndexMap<&'static str, BySite<'a>>,
@@ -39,7 +41,7 @@ pub(super) struct Changes<'a> {
 }
 
 pub(super) fn arrow(before: &str, after: &str) -> Option<String> {
-    (before != after).then(|| format!("{before} → **{after}**"))
+    if before == after { None } else { Some(format!("{before} → **{after}**")) }
 }
 
 impl<'a> Changes<'a> {
@@ -61,6 +63,19 @@ impl<'a> Changes<'a> {
         }
     }
 
+    fn note_plan(
+        &mut self,
+        site: Site<'a>,
+        title: &str,
+        aspects: impl IntoIterator<Item = (&'static str, Option<String>)>,
+    ) {
+        let name = format!("{title} {}", code(site.plan));
+        self.note(site, name.clone(), aspects);
+        if let Some(subject) = self.asked.get_mut(&name) {
+            subject.plan = Some(site.plan);
+        }
+    }
+
     pub(super) fn add(
         &mut self,
         site: Site<'a>,
@@ -79,26 +94,18 @@ impl<'a> Changes<'a> {
         let (old, new) = match (old, new) {
             (Some(old), Some(new)) => (old, new),
             (Some(old), None) => {
-                return self.note(
-                    site,
-                    format!("Dropped plan {}", code(site.plan)),
-                    [("", size(old))],
-                );
+                return self.note_plan(site, "Dropped plan", [("", size(old))]);
             }
             (None, new) => {
-                return self.note(
-                    site,
-                    format!("New plan {}", code(site.plan)),
-                    [("", new.and_then(size))],
-                );
+                return self.note_plan(site, "New plan", [("", new.and_then(size))]);
             }
         };
         let limit = |plan: &StoredPlan| {
             plan.parallelism.map_or("none".to_owned(), |slots| slots.to_string())
         };
-        self.note(
+        self.note_plan(
             site,
-            format!("Plan {}", code(site.plan)),
+            "Plan",
             [
                 ("status ", arrow(&old.status.to_string(), &new.status.to_string())),
                 ("limit on slots ", arrow(&limit(old), &limit(new))),
@@ -155,78 +162,54 @@ impl<'a> Changes<'a> {
 
     fn add_pools(&mut self, site: Site<'a>, old: &'a StoredPlan, new: &'a StoredPlan) {
         let (then, now, rescaled) = (shares(old), shares(new), rescaled(old, new));
-        let aspects = |pool: &StoredPool| {
-            let policy = pool.scheduling().map_or("unknown", |policy| policy.word());
-            let triggers = if pool.triggers.is_empty() {
-                "none".to_owned()
-            } else {
-                pool.triggers.iter().map(|name| code(name)).join(", ")
-            };
-            [pool.parallelism.to_string(), policy.to_owned(), triggers]
-        };
         for path in old.pools.keys().merge(new.pools.keys()).dedup() {
-            let (subject, [share, slots, policy, triggers]) =
-                match (old.pools.get(path), new.pools.get(path)) {
-                    (Some(before), Some(after)) => {
-                        let (from, to, is_moved) = (
-                            then[path.as_str()],
-                            now[path.as_str()],
-                            before.fraction != after.fraction,
-                        );
-                        let is_asked = is_moved && !rescaled.contains(path.as_str());
-                        if !is_asked && percent(from.whole) != percent(to.whole) {
-                            self.followers
-                                .entry(site)
-                                .or_default()
-                                .insert(path, (from.whole, to.whole, is_moved));
-                        }
-                        let mark = if to.kept < from.kept { " (shrinks-pool)" } else { "" };
-                        let share = is_asked.then(|| {
-                            format!("{} → **{}**{mark}", percent(from.whole), percent(to.whole))
-                        });
-                        // A parent keeps what its children leave, so a change to them can take all that it has.
-                        let is_squeezed =
-                            (from.kept * to.whole - to.kept * from.whole).abs() > 1e-5 * from.whole;
-                        let kept =
-                            arrow(&percent(from.kept), &percent(to.kept)).filter(|_| is_squeezed);
-                        self.note(
-                            site,
-                            format!("Pool {}", code(path)),
-                            [("keeps for its own queries ", kept)],
-                        );
-                        let (was, is) = (aspects(before), aspects(after));
-                        let [slots, policy, triggers] =
-                            [0, 1, 2].map(|at| arrow(&was[at], &is[at]));
-                        ("Pool", [share, slots, policy, triggers])
-                    }
-                    (None, Some(after)) => {
-                        let [slots, policy, triggers] = aspects(after);
-                        let policy = Some(policy).filter(|policy| policy != "fair");
-                        (
-                            "New pool",
-                            [
-                                Some(percent(now[path.as_str()].whole)),
-                                Some(slots),
-                                policy,
-                                Some(triggers),
-                            ],
-                        )
-                    }
-                    _ => (
-                        "Removed pool",
-                        [Some(percent(then[path.as_str()].whole)), None, None, None],
-                    ),
-                };
-            self.note(
-                site,
-                format!("{subject} {}", code(path)),
-                [
-                    ("share ", share),
-                    ("slots ", slots),
-                    ("policy ", policy),
-                    ("triggers ", triggers),
-                ],
-            );
+            let path = path.as_str();
+            let name = code(path);
+            let (before, after) = match (old.pools.get(path), new.pools.get(path)) {
+                (Some(before), Some(after)) => (before, after),
+                (None, Some(after)) => {
+                    let is_fair = after.scheduling() == Some(Policy::Fair);
+                    let aspects = [
+                        ("share ", Some(percent(now[path].whole))),
+                        ("slots ", Some(after.parallelism.to_string())),
+                        ("policy ", if is_fair { None } else { Some(policy(after).to_owned()) }),
+                        ("triggers ", Some(triggers(after))),
+                    ];
+                    self.note(site, format!("New pool {name}"), aspects);
+                    continue;
+                }
+                (_, None) => {
+                    let share = Some(percent(then[path].whole));
+                    self.note(site, format!("Removed pool {name}"), [("share ", share)]);
+                    continue;
+                }
+            };
+
+            let (from, to) = (then[path], now[path]);
+            let is_moved = before.fraction != after.fraction;
+            let mut share = None;
+            if is_moved && !rescaled.contains(path) {
+                let mark = if to.kept < from.kept { " (shrinks-pool)" } else { "" };
+                share = Some(format!("{} → **{}**{mark}", percent(from.whole), percent(to.whole)));
+            } else if percent(from.whole) != percent(to.whole) {
+                self.followers
+                    .entry(site)
+                    .or_default()
+                    .insert(path, (from.whole, to.whole, is_moved));
+            }
+            // A parent keeps what its children leave, so a change to them can take all that it has.
+            let is_squeezed =
+                (from.kept * to.whole - to.kept * from.whole).abs() > 1e-5 * from.whole;
+            let kept =
+                if is_squeezed { arrow(&percent(from.kept), &percent(to.kept)) } else { None };
+            let aspects = [
+                ("keeps for its own queries ", kept),
+                ("share ", share),
+                ("slots ", arrow(&before.parallelism.to_string(), &after.parallelism.to_string())),
+                ("policy ", arrow(policy(before), policy(after))),
+                ("triggers ", arrow(&triggers(before), &triggers(after))),
+            ];
+            self.note(site, format!("Pool {name}"), aspects);
         }
     }
 
@@ -239,16 +222,9 @@ impl<'a> Changes<'a> {
                     .map(|(value, sites)| qualified(value, sites, &subject.sites, MOST_NAMED));
                 format!("{aspect}{}", some_of(values, MOST_NAMED))
             });
-            // A line about a whole plan has its name already.
-            let named =
-                subject.sites.iter().map(|site| site.plan).all_equal_value().ok().filter(|plan| {
-                    ["Plan", "New plan", "Dropped plan"]
-                        .iter()
-                        .any(|start| *name == format!("{start} {}", code(plan)))
-                });
             let among = all
                 .iter()
-                .filter(|site| named.is_none_or(|plan| site.plan == plan))
+                .filter(|site| subject.plan.is_none_or(|plan| site.plan == plan))
                 .copied()
                 .collect();
             format!(
@@ -287,6 +263,18 @@ fn rescaled<'a>(old: &'a StoredPlan, new: &'a StoredPlan) -> BTreeSet<&'a str> {
         if has_cause && alike.len() > 1 && MILD.contains(&usual) { alike } else { Vec::new() }
     });
     followers.collect()
+}
+
+fn policy(pool: &StoredPool) -> &'static str {
+    pool.scheduling().map_or("unknown", Policy::word)
+}
+
+fn triggers(pool: &StoredPool) -> String {
+    if pool.triggers.is_empty() {
+        "none".to_owned()
+    } else {
+        pool.triggers.iter().map(|name| code(name)).join(", ")
+    }
 }
 
 fn place(pool: Option<&String>) -> String {

@@ -5,12 +5,28 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools as _;
 
 use super::places::{Site, Sites, describe};
-use crate::change::hazard::{Effect, Hazard};
+use crate::change::hazard::{Effect, Hazard, HazardKind, KillingSwitch, When};
 use crate::report::markup::{code, sentence};
 use crate::text::some_of;
 
 fn heading(hazard: &Hazard) -> String {
     format!("- ⚠️ **{}**", hazard.kind().name())
+}
+
+/// The switch, and what it does.
+pub(super) fn of_switch(switch: &KillingSwitch) -> (String, String) {
+    const MOST_IN_FULL: usize = 3;
+    let (from, to) = (code(&switch.from), code(&switch.to));
+    let when = match switch.when {
+        When::AtOnce => format!("at once, as {to} is now due in place of {from}"),
+        When::Scheduled => format!("at each switch from {from} to {to}"),
+    };
+    let in_full = switch.effects.iter().take(MOST_IN_FULL);
+    let mut effects = in_full.map(|effect| sentence(&effect.to_string())).join("; ");
+    if switch.effects.len() > MOST_IN_FULL {
+        effects += &format!("; and {} more", switch.effects.len() - MOST_IN_FULL);
+    }
+    (format!("⚠️ **{}** {when}", HazardKind::KillsQueries.name()), effects)
 }
 
 fn sort_of(effect: &Effect) -> &'static str {
@@ -42,15 +58,17 @@ pub(super) fn section(dangers: &[(Site<'_>, &Hazard)], room: usize) -> String {
         let effect = match &hazard.effect {
             // One trigger that reaches many pools is one danger.
             Effect::LimitTightened { pool: Some(_), trigger, condition, moves_to } => {
-                said.insert((site, trigger, hazard.if_active)).then(|| {
-                    let pool = Some(tightened[&(site, trigger, hazard.if_active)].join("`, `"));
-                    Effect::LimitTightened {
-                        pool,
+                let key = (site, trigger, hazard.if_active);
+                if said.insert(key) {
+                    Some(Effect::LimitTightened {
+                        pool: Some(tightened[&key].join("`, `")),
                         trigger: trigger.clone(),
                         condition: condition.clone(),
                         moves_to: moves_to.clone(),
-                    }
-                })
+                    })
+                } else {
+                    None
+                }
             }
             other => Some(other.clone()),
         };

@@ -16,7 +16,7 @@ pub(crate) use revision::Revision;
 
 use super::hazards::share_change;
 use super::timetable::MovedSwitch;
-use crate::change::hazard::{Hazard, HazardKind};
+use crate::change::hazard::{Hazard, HazardKind, KillingSwitch, When};
 use crate::change::migrate::Script;
 use crate::hive::shares::percent;
 use crate::hive::stored::active_plan;
@@ -25,6 +25,7 @@ use crate::text::{count, some_of};
 /// GitHub refuses a comment of more than 65,536 characters. This leaves room for a pipeline's marker.
 const MAX_BYTES: usize = 64_000;
 const DANGERS_BYTES: usize = 36_000;
+const SWITCHES_BYTES: usize = 5_000;
 const CHANGES_BYTES: usize = 10_000;
 /// For each of the other sections.
 const SECTION_BYTES: usize = 2_500;
@@ -38,6 +39,7 @@ pub(crate) struct Reviewed {
     pub environment: String,
     pub script: Script,
     pub moved: Vec<MovedSwitch>,
+    pub killing: Vec<KillingSwitch>,
     /// `None` unless it is compared with another checkout.
     pub revision: Option<Revision>,
 }
@@ -47,8 +49,29 @@ impl Reviewed {
         self.revision.as_ref().map(Revision::policy_changes).unwrap_or_default()
     }
 
-    fn server_changes(&self) -> Vec<String> {
-        self.revision.as_ref().map(Revision::server_changes).unwrap_or_default()
+    fn key_changes(&self) -> Vec<String> {
+        self.revision.as_ref().map(Revision::key_changes).unwrap_or_default()
+    }
+
+    fn has_other_timetable(&self) -> bool {
+        self.revision.as_ref().is_some_and(Revision::has_other_timetable)
+    }
+
+    /// A change that the table of switches does not show.
+    fn later_timetable_change(&self) -> Option<String> {
+        if !self.has_other_timetable() || !self.moved.is_empty() {
+            return None;
+        }
+        let name = code(&self.environment);
+        Some(format!(
+            "Environment {name}, schedule: it changes, but moves no switch of the next year"
+        ))
+    }
+
+    pub(crate) fn has_other_environment(&self) -> bool {
+        self.has_other_timetable()
+            || !self.key_changes().is_empty()
+            || !self.policy_changes().is_empty()
     }
 
     fn site<'a>(&'a self, plan: &'a str) -> Site<'a> {
@@ -57,7 +80,7 @@ impl Reviewed {
 }
 
 /// `removed` are the environments that only the other checkout has.
-pub(crate) fn summary(servers: &[Reviewed], removed: &[&str]) -> String {
+pub(crate) fn summary(servers: &[Reviewed], removed: &[String]) -> String {
     let (mut changes, mut sites, mut hazards) = (Changes::default(), Sites::new(), Vec::new());
     for server in servers {
         let migration = &server.script.migration;
@@ -74,12 +97,15 @@ pub(crate) fn summary(servers: &[Reviewed], removed: &[&str]) -> String {
     let policies =
         once_each(servers, Reviewed::policy_changes).into_iter().map(|(line, place)| line + &place);
     let gone = removed.iter().map(|name| format!("Environment {} is **removed**", code(name)));
-    let settings = servers.iter().flat_map(Reviewed::server_changes).chain(gone).chain(policies);
+    let keys = servers.iter().flat_map(Reviewed::key_changes);
+    let timetables = servers.iter().filter_map(Reviewed::later_timetable_change);
+    let settings = keys.chain(timetables).chain(gone).chain(policies);
     let out = [
         format!("## Resource plans{}{title}\n", if title.is_empty() { "" } else { " in " }),
         format!("\n{}\n", verdict(servers, removed, &sites, dangers.len())),
         list("Changes", settings.chain(changes.lines(&sites)), CHANGES_BYTES),
         dangers::section(&dangers, DANGERS_BYTES),
+        list("Dangers of switches", killing_switches(servers), SWITCHES_BYTES),
         list("Knock-on effects", knock_on(&changes, &others, &sites), SECTION_BYTES),
         schedule(servers),
         list(
@@ -97,53 +123,79 @@ pub(crate) fn summary(servers: &[Reviewed], removed: &[&str]) -> String {
     ];
     let mut out = out.concat();
     for detail in [folded("Shares that follow", &followers(&changes, &sites)), in_force(servers)] {
-        out.extend((out.len() + detail.len() <= MAX_BYTES - 200).then_some(detail));
+        if out.len() + detail.len() <= MAX_BYTES - 200 {
+            out += &detail;
+        }
     }
     let room = if sites.len() > 1 { SHORT_BYTES } else { MAX_BYTES };
     let sql = sql(servers, room.saturating_sub(out.len()));
     out + &sql
 }
 
-fn verdict(servers: &[Reviewed], removed: &[&str], sites: &Sites<'_>, dangers: usize) -> String {
-    let scripts = || servers.iter().map(|server| &server.script);
-    let has_other_server = servers.iter().any(|server| !server.server_changes().is_empty());
-    if scripts().all(|script| script.migration.steps.is_empty()) {
-        if has_other_server || !removed.is_empty() {
-            return "No plan changes, but the environments do.".to_owned();
+fn verdict(servers: &[Reviewed], removed: &[String], sites: &Sites<'_>, dangers: usize) -> String {
+    let has_switch =
+        |when| servers.iter().flat_map(|server| &server.killing).any(|switch| switch.when == when);
+    let has_statements = servers.iter().any(|server| !server.script.migration.steps.is_empty());
+    let without_plans = if has_statements { None } else { verdict_without_plans(servers, removed) };
+    let mut sentences = vec![match (&without_plans, sites.len()) {
+        (Some(verdict), _) => format!("{verdict}."),
+        (None, 0) => "No plan's contents change.".to_owned(),
+        (None, 1) => format!("1 plan changes: {}.", describe(sites, &Sites::new(), MOST_NAMED)),
+        (None, many) => {
+            format!("{many} plans change: {}.", describe(sites, &Sites::new(), MOST_NAMED))
         }
-        if servers.iter().any(|server| !server.moved.is_empty()) {
-            return "No plan changes, but the schedule does.".to_owned();
-        }
-        if servers.iter().any(|server| !server.policy_changes().is_empty()) {
-            return "No plan changes, but the policies do.".to_owned();
-        }
-        let mut revised = servers.iter().filter(|server| server.revision.is_some());
-        if revised.any(|server| !server.script.migration.notes.is_empty()) {
-            return "No plan changes, but read the notes.".to_owned();
-        }
-        if !scripts().any(Script::differs) {
-            return format!(
-                "{}.",
-                scripts().max_by_key(|script| script.unknown.len()).map_or("", Script::all_clear)
-            );
-        }
-    }
-    let what = match sites.len() {
-        0 => "No plan's contents change".to_owned(),
-        1 => format!("1 plan changes: {}", describe(sites, &Sites::new(), MOST_NAMED)),
-        many => format!("{many} plans change: {}", describe(sites, &Sites::new(), MOST_NAMED)),
+    }];
+
+    let mut revisions = servers.iter().filter_map(|server| server.revision.as_ref());
+    let is_known = servers.iter().all(|server| server.script.remarks().next().is_none());
+    let about_queries = if dangers > 0 || has_switch(When::AtOnce) {
+        Some("**This can kill queries or drop plans**, so `apply` needs an approval.")
+    } else if without_plans.is_some() {
+        None
+    } else if revisions.any(Revision::has_other_server) {
+        Some(
+            "An environment is new or has another server, so only a `diff` against that server tells whether queries are killed.",
+        )
+    } else if has_switch(When::Scheduled) {
+        None
+    } else if is_known {
+        Some("No query is killed.")
+    } else {
+        Some("No query is known to be killed, but read the notes.")
     };
-    let is_known = scripts().all(|script| script.remarks().next().is_none());
-    match dangers {
-        0 if has_other_server => format!(
-            "{what}. An environment is new or has another server, so only a `diff` against that server tells whether queries are killed."
-        ),
-        0 if is_known => format!("{what}. No query is killed."),
-        0 => format!("{what}. No query is known to be killed, but read the notes."),
-        _ => format!(
-            "{what}. **This can kill queries or drop plans**, so `apply` needs an approval."
-        ),
+    sentences.extend(about_queries.map(str::to_owned));
+    if has_switch(When::Scheduled) {
+        sentences.push("**A scheduled switch can kill queries after this.**".to_owned());
     }
+    sentences.join(" ")
+}
+
+/// For a change with no statement. `None` if the live plans differ all the same.
+fn verdict_without_plans(servers: &[Reviewed], removed: &[String]) -> Option<&'static str> {
+    let any = |holds: fn(&Reviewed) -> bool| servers.iter().any(holds);
+    if !removed.is_empty() || any(|server| !server.key_changes().is_empty()) {
+        Some("No plan changes, but the environments do")
+    } else if any(Reviewed::has_other_timetable) {
+        Some("No plan changes, but the schedule does")
+    } else if any(|server| !server.policy_changes().is_empty()) {
+        Some("No plan changes, but the policies do")
+    } else if any(|server| server.revision.is_some() && !server.script.migration.notes.is_empty()) {
+        Some("No plan changes, but read the notes")
+    } else if any(|server| server.script.differs()) {
+        None
+    } else {
+        let least_known = servers.iter().max_by_key(|server| server.script.unknown.len())?;
+        Some(least_known.script.all_clear())
+    }
+}
+
+fn killing_switches(servers: &[Reviewed]) -> Vec<String> {
+    let described =
+        once_each(servers, |server| server.killing.iter().map(dangers::of_switch).collect());
+    described
+        .into_iter()
+        .map(|((switch, effects), place)| format!("{switch}{place}: {effects}"))
+        .collect()
 }
 
 fn knock_on(
@@ -156,9 +208,9 @@ fn knock_on(
         let pools =
             changes.followers.values().flatten().filter(|(_, (from, to, _))| (to < from) == falls);
         let pools = pools.map(|(path, (from, to, _))| (*path, *from, *to)).collect_vec();
-        lines.extend(
-            (!pools.is_empty()).then(|| format!("{label}{}", sentence(&share_change(&pools)))),
-        );
+        if !pools.is_empty() {
+            lines.push(format!("{label}{}", sentence(&share_change(&pools))));
+        }
     }
     let mut switches = BySite::new();
     for (site, hazard) in
@@ -176,9 +228,9 @@ fn knock_on(
         lines.push("**reroutes**: queued and new queries follow the new mappings; running ones stay where they are".to_owned());
     }
     let ams = changes.ams.iter().map(|(ams, own)| qualified(ams, own, sites, MOST_NAMED));
-    lines.extend(
-        (!changes.ams.is_empty()).then(|| format!("Tez AMs needed: {}", some_of(ams, MOST_NAMED))),
-    );
+    if !changes.ams.is_empty() {
+        lines.push(format!("Tez AMs needed: {}", some_of(ams, MOST_NAMED)));
+    }
     lines
 }
 
@@ -289,7 +341,10 @@ fn sql(servers: &[Reviewed], room: usize) -> String {
         place + &sql_block(&server.script.sql())
     });
     let total = count(servers.iter().map(|server| statements(server)).sum(), "statement");
-    Some(folded(&format!("SQL: {total}"), &blocks.join("")))
-        .filter(|shown| shown.len() <= room)
-        .unwrap_or_else(|| format!("\nThe SQL has {total}; `hiveplan diff` prints it.\n"))
+    let whole = folded(&format!("SQL: {total}"), &blocks.join(""));
+    if whole.len() <= room {
+        whole
+    } else {
+        format!("\nThe SQL has {total}; `hiveplan diff` prints it.\n")
+    }
 }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
-use itertools::Itertools as _;
 
 use crate::report::markup::{code, text};
 use crate::text::some_of;
@@ -33,20 +32,19 @@ pub(super) fn describe(sites: &Sites<'_>, among: &Sites<'_>, most: usize) -> Str
     let all = plans_by_environment(among);
     let mut groups: BTreeMap<Option<Vec<&str>>, Vec<&str>> = BTreeMap::new();
     for (environment, plans) in plans_by_environment(sites) {
-        groups
-            .entry(Some(plans).filter(|plans| all.get(environment) != Some(plans)))
-            .or_default()
-            .push(environment);
+        let has_all_plans = all.get(environment) == Some(&plans);
+        groups.entry(if has_all_plans { None } else { Some(plans) }).or_default().push(environment);
     }
     let phrases = groups.into_iter().map(|(plans, environments)| {
+        let mut parts = Vec::new();
+        if let Some(plans) = plans {
+            parts.push(some_of(plans.into_iter().map(code), most));
+        }
         let is_everywhere = environments == [""] || environments.len() == all.len();
-        let environments =
-            (!is_everywhere).then(|| some_of(environments.into_iter().map(text), most));
-        plans
-            .map(|plans| some_of(plans.into_iter().map(code), most))
-            .into_iter()
-            .chain(environments)
-            .join(" in ")
+        if !is_everywhere {
+            parts.push(some_of(environments.into_iter().map(text), most));
+        }
+        parts.join(" in ")
     });
     some_of(phrases, most)
 }

@@ -1,9 +1,11 @@
-//! What a change does to hiveplan.yaml: its policies, and where each environment's plans go.
+//! What a change does to hiveplan.yaml: the policies and each other key of an environment.
 
 use itertools::Itertools as _;
 
 use super::changes::arrow;
-use crate::plan::project::Environment;
+use crate::connect::secrets::secrets;
+use crate::plan::draft::Text;
+use crate::plan::project::{Environment, Instance};
 use crate::report::markup::code;
 
 /// An environment, and what another checkout has under its name.
@@ -32,17 +34,78 @@ impl Revision {
         lines.collect()
     }
 
-    /// With any of these, the other checkout does not tell what the plans will replace.
-    pub(super) fn server_changes(&self) -> Vec<String> {
+    /// Then the other checkout does not tell what the plans will replace.
+    pub(super) fn has_other_server(&self) -> bool {
+        let Some(before) = &self.before else { return true };
+        before.url_variables().ne(self.after.url_variables())
+            || before.namespace != self.after.namespace
+    }
+
+    pub(super) fn key_changes(&self) -> Vec<String> {
         let name = format!("Environment {}", code(&self.after.name));
         let Some(before) = &self.before else { return vec![format!("{name} is **new**")] };
-        let both = [before, &self.after];
-        let urls = both.map(|own| own.url_variables().map(|url| code(url)).join(", "));
-        let namespaces = both.map(|own| own.namespace.as_deref().map(code).unwrap_or_default());
-        let lines = [
-            change(&format!("{name}, URL"), urls),
-            change(&format!("{name}, namespace"), namespaces),
-        ];
-        lines.into_iter().flatten().collect()
+        let mut lines = Vec::new();
+        for ((key, old), (_, new)) in keys(before).into_iter().zip(keys(&self.after)) {
+            if old != new {
+                let shown = [old, new].map(|values| {
+                    values.iter().map(|value| code(&secrets(value).blank(value))).join(", ")
+                });
+                let what = format!("{name}, {key}");
+                lines.push(change(&what, shown).unwrap_or(format!("{what}: another password")));
+            }
+        }
+        lines
     }
+
+    pub(super) fn has_other_timetable(&self) -> bool {
+        let Some(before) = &self.before else { return false };
+        match (&before.timetable, &self.after.timetable) {
+            (Some(old), Some(new)) => !old.has_same_rules(new),
+            (None, None) => false,
+            _ => true,
+        }
+    }
+}
+
+/// All but the policies and the timetable. The pattern has no `..`, so that a new key cannot be forgotten.
+fn keys(environment: &Environment) -> [(&'static str, Vec<String>); 8] {
+    let Environment {
+        name: _,
+        plans,
+        url_variable,
+        metrics,
+        instances,
+        hive,
+        namespace,
+        role,
+        cluster,
+        schedule,
+        policies: _,
+        timetable,
+    } = environment;
+    let mut urls = Vec::from_iter(url_variable.clone());
+    let mut sources = Vec::from_iter(metrics.as_ref().map(as_written));
+    for Instance { url_variable, metrics } in instances {
+        urls.push(url_variable.clone());
+        sources.push(metrics.as_ref().map_or("none".to_owned(), as_written));
+    }
+    let listed = match timetable {
+        Some(_) => Vec::new(),
+        None => schedule.iter().map(|plan| plan.value.clone()).collect(),
+    };
+    [
+        ("URL", urls),
+        ("namespace", namespace.iter().cloned().collect()),
+        ("version of Hive", hive.iter().map(|version| version.major().to_string()).collect()),
+        ("role", role.iter().cloned().collect()),
+        ("metrics", sources),
+        ("folder of plans", vec![as_written(plans)]),
+        ("cluster file", cluster.iter().map(as_written).collect()),
+        ("list of scheduled plans", listed),
+    ]
+}
+
+/// A path's value has the folder of its checkout in front, and so always differs.
+fn as_written(path: &Text) -> String {
+    path.span.text().trim_matches(['"', '\'']).to_owned()
 }

@@ -149,7 +149,7 @@ pub fn size(
 /// The page of an error, a warning or a hazard, such as `root-sum`, in Markdown.
 #[must_use]
 pub fn explain(code: &str) -> Option<&'static str> {
-    Code::named(code).map(Code::page)
+    crate::jobs::explain::explain(code).ok().map(Code::page)
 }
 
 /// As `hiveplan status`. `script` leads from a dump of the server to its plan files, and each of `metrics` is

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use crate::Deployment;
 use crate::change::options::Options;
 use crate::hive::dump::Dump;
+use crate::jobs::check::{self, Selection};
 use crate::jobs::error::Error;
 use crate::jobs::inputs::ServerVersion;
 use crate::plan::Plan;
-use crate::project::workspace::{Rewrite, Scope, Selection, Workspace, replace_all};
+use crate::project::workspace::{Rewrite, Scope, Workspace, replace_all};
 use crate::text::diagnostic::Finding;
 use crate::text::source::Source;
 
@@ -31,7 +32,7 @@ impl Workspace<'_> {
     /// # Errors
     /// If a file cannot be read.
     pub fn check(&self, scope: &Scope, options: &Options) -> Result<Vec<Finding>, Error> {
-        Ok(self.check_scope(scope, options.hive)?)
+        Ok(check::check_scopes(*self, std::slice::from_ref(scope), options.hive)?.findings)
     }
 
     /// The plans, with their bases merged in.
@@ -66,7 +67,7 @@ impl Workspace<'_> {
         crate::jobs::import::adopt(*self, scope, dump, options)
     }
 
-    /// The edits of `hiveplan check --fix`, for the plans that [`Workspace::scopes`] finds. Nothing is written.
+    /// The edits of `hiveplan check --fix`, for the same paths as the command takes. Nothing is written.
     ///
     /// # Errors
     /// If there is no plan there, or a file cannot be read.
@@ -76,7 +77,7 @@ impl Workspace<'_> {
         environment: Option<&str>,
         options: &Options,
     ) -> Result<Vec<Rewrite>, Error> {
-        Ok(self.mend(Selection { paths, environment, hive: options.hive })?.rewrites)
+        Ok(check::fix(*self, Selection { paths, environment, hive: options.hive })?.rewrites)
     }
 
     /// The edits of `hiveplan factor`. A new base has an empty text before. Nothing is written.

@@ -1,14 +1,14 @@
 //! `hiveplan check`
 
 use clap::{Args, ValueEnum};
-use itertools::Itertools as _;
 
 use super::exit::{CliResult, Exit, Stop};
 use super::files::WORKSPACE;
 use super::flags::HiveFlag;
 use super::plans::PlanSet;
 use super::terminal;
-use crate::project::workspace::{Checked, Selection, name_of, replace_all};
+use crate::Rewrite;
+use crate::jobs::check::{Checked, Selection, check, fix};
 use crate::report;
 use crate::text::count;
 use crate::text::diagnostic::{Finding, Severity};
@@ -16,13 +16,13 @@ use crate::text::diagnostic::{Finding, Severity};
 /// Check plans against Hive's constraints and your policies, and run their tests
 #[derive(Args)]
 #[command(
-    after_help = "With no PATH, it checks every environment of hiveplan.yaml, or plans/.\n\nExample:\n  hiveplan check plans/ --deny warnings"
+    after_help = "With no PATH, it checks every environment of hiveplan.yaml, or plans/. A base or an included file stands for the plans that read it, and hiveplan.yaml for its environments.\n\nExample:\n  hiveplan check plans/ --deny warnings"
 )]
 pub(super) struct Check {
     #[command(flatten)]
     plans: PlanSet,
     /// How to print the findings
-    #[arg(long, value_enum, default_value = "human")]
+    #[arg(long, value_enum, default_value = "text")]
     format: Format,
     /// Exit 1 on warnings too
     #[arg(long, value_enum, value_name = "LEVEL")]
@@ -39,7 +39,8 @@ pub(super) struct Check {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
-    Human,
+    #[value(alias = "human")]
+    Text,
     Json,
     Github,
     Sarif,
@@ -52,64 +53,70 @@ enum Denied {
 }
 
 impl Check {
-    fn mend(&self, selection: Selection<'_>) -> CliResult {
-        let mending = WORKSPACE.mend(selection)?;
-        if self.diff {
-            return mending.rewrites.iter().try_for_each(|file| {
-                terminal::print_styled(&report::diff::patch(&file.before, &file.after))
-            });
-        }
-        replace_all(&mending.rewrites)?;
-        mending
-            .mended
-            .iter()
-            .filter_map(report::findings::mended)
-            .for_each(|line| terminal::say(&line));
-        Ok(())
-    }
-
     pub(super) fn run(self) -> CliResult {
         let selection = Selection {
             paths: &self.plans.paths,
             environment: self.plans.env.name(),
             hive: self.version.hive,
         };
-        if self.fix || self.diff {
-            self.mend(selection)?;
-        }
-        let Checked { files, findings } = WORKSPACE.check_all(selection)?;
-        let files = files.iter().map(|path| name_of(path)).collect_vec();
-        match self.format {
-            _ if self.diff => {}
-            Format::Human => terminal::print_styled(&report::findings::human(&findings))?,
-            Format::Json => terminal::print(&report::findings::json(&findings))?,
-            Format::Github => terminal::print(&report::ci::github(&findings))?,
-            Format::Sarif => terminal::print(&report::ci::sarif(&findings))?,
-            Format::Junit => {
-                terminal::print(&report::ci::junit(&findings, &files, self.deny.is_some()))?;
+        if self.diff {
+            for file in fix(WORKSPACE, selection)?.rewrites {
+                terminal::print_styled(&report::diff::patch(file.before(), file.after()))?;
+            }
+        } else if self.fix {
+            let fixes = fix(WORKSPACE, selection)?;
+            Rewrite::save_all(&fixes.rewrites)?;
+            for line in fixes.fixed.iter().filter_map(report::findings::fixed) {
+                terminal::say(&line);
             }
         }
-        let errors =
-            findings.iter().filter(|finding| finding.severity() == Severity::Error).count();
-        let warnings = findings.len() - errors;
-        let more = findings
-            .first()
-            .map(|first| format!(" For more, try `hiveplan explain {}`.", first.rule()))
-            .unwrap_or_default();
-        let fixable = match findings.iter().filter_map(Finding::safe_fix).count() {
-            0 => String::new(),
-            some => format!(" `--fix` would mend {some}."),
+        let checked = check(WORKSPACE, selection)?;
+        let failing = match self.deny {
+            Some(Denied::Warnings) => Severity::Warning,
+            None => Severity::Error,
         };
-        terminal::say(&format!(
-            "Checked {}: {}, {}.{fixable}{more}",
-            count(files.len(), "plan"),
-            count(errors, "error"),
-            count(warnings, "warning")
-        ));
-        if errors > 0 || warnings > 0 && self.deny.is_some() {
-            Err(Stop::Quietly(Exit::Invalid))
-        } else {
-            Ok(())
+        if !self.diff {
+            self.print(&checked, failing)?;
+        }
+        for file in &checked.unread {
+            let file = file.display();
+            terminal::note(&format!("{file} was not checked, as none of these plans reads it"));
+        }
+        terminal::say(&summary(&checked));
+        if checked.findings.iter().any(|finding| finding.severity() <= failing) {
+            return Err(Stop::Quietly(Exit::Invalid));
+        }
+        Ok(())
+    }
+
+    fn print(&self, checked: &Checked, failing: Severity) -> CliResult {
+        let findings = &checked.findings;
+        match self.format {
+            Format::Text => terminal::print_styled(&report::findings::human(findings)),
+            Format::Json => terminal::print(&report::findings::json(findings)),
+            Format::Github => terminal::print(&report::ci::github(findings)),
+            Format::Sarif => terminal::print(&report::ci::sarif(findings)),
+            Format::Junit => {
+                terminal::print(&report::ci::junit(findings, &checked.plan_names(), failing))
+            }
         }
     }
+}
+
+fn summary(Checked { plans, findings, .. }: &Checked) -> String {
+    let errors = findings.iter().filter(|finding| finding.severity() == Severity::Error).count();
+    let mut line = format!(
+        "Checked {}: {}, {}.",
+        count(plans.len(), "plan"),
+        count(errors, "error"),
+        count(findings.len() - errors, "warning")
+    );
+    let fixable = findings.iter().filter_map(Finding::safe_fix).count();
+    if fixable > 0 {
+        line += &format!(" `--fix` would fix {fixable}.");
+    }
+    if let Some(first) = findings.first() {
+        line += &format!(" For more, try `hiveplan explain {}`.", first.rule());
+    }
+    line
 }

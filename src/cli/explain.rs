@@ -4,9 +4,8 @@ use clap::Args;
 
 use super::exit::{CliResult, Stop};
 use super::terminal;
-use crate::report::explain;
-use crate::text::diagnostic::Code;
-use crate::text::nearest;
+use crate::jobs::explain::{UnknownRule, explain};
+use crate::report;
 
 /// Explain an error, a warning or a hazard: what happens on the cluster, and the fix
 #[derive(Args)]
@@ -18,11 +17,10 @@ pub(super) struct Explain {
 
 impl Explain {
     pub(super) fn run(self) -> CliResult {
-        let Some(name) = self.rule else { return terminal::print(&explain::index()) };
-        let Some(code) = Code::named(&name) else {
-            let near = nearest(&name, Code::ALL.iter().map(|code| code.name()));
-            return Err(Stop::UnknownCode { name, near });
-        };
-        terminal::print(&format!("{}: {}\n", code.name(), code.page()))
+        let Some(name) = self.rule else { return terminal::print(&report::explain::index()) };
+        match explain(&name) {
+            Ok(code) => terminal::print(&format!("{}: {}\n", code.name(), code.page())),
+            Err(UnknownRule { near }) => Err(Stop::UnknownCode { name, near }),
+        }
     }
 }

@@ -14,7 +14,7 @@ pub(super) struct Lsp {
 }
 
 pub(super) fn run() -> CliResult {
-    let was_shut_down = crate::lsp::serve(std::io::stdin().lock(), std::io::stdout().lock())
-        .map_err(Stop::Output)?;
+    let input = std::io::BufReader::new(std::io::stdin());
+    let was_shut_down = crate::lsp::serve(input, std::io::stdout().lock()).map_err(Stop::Output)?;
     if was_shut_down { Ok(()) } else { Err(Stop::Quietly(Exit::Invalid)) }
 }

@@ -6,8 +6,8 @@ use super::exit::CliResult;
 use super::flags::TextOrJson;
 use super::plans::OnePlan;
 use super::terminal;
-use crate::hive::routing::{Query, route};
-use crate::report;
+use crate::Query;
+use crate::jobs::route::{AnyPool, route};
 
 /// Say which pool a query gets, and why
 #[derive(Args)]
@@ -46,11 +46,15 @@ impl Route {
             application: self.application,
             requested_pool: self.requested_pool,
         };
-        let stored = plan.lower();
-        let route = route(&stored, &query, self.allow_any_pool);
-        terminal::print(&match self.format {
-            TextOrJson::Text => report::route::text(&plan, &query, &route),
-            TextOrJson::Json => report::route::json(&plan, &query, &route),
-        })
+        let any_pool = if self.allow_any_pool { AnyPool::Allowed } else { AnyPool::Denied };
+        let routed = route(&plan, &query, any_pool);
+        terminal::print(match self.format {
+            TextOrJson::Text => &routed.text,
+            TextOrJson::Json => &routed.json,
+        })?;
+        if let Some(note) = &routed.note {
+            terminal::note(note);
+        }
+        Ok(())
     }
 }

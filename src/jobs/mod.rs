@@ -2,13 +2,16 @@
 
 mod apply;
 mod change;
+pub(crate) mod check;
 #[cfg(feature = "cli")]
 pub(crate) mod connection;
 #[cfg(feature = "cli")]
 pub(crate) mod diff;
 #[cfg(feature = "cli")]
 pub(crate) mod dump;
+pub(crate) mod editor;
 pub(crate) mod error;
+pub(crate) mod explain;
 pub(crate) mod factor;
 pub(crate) mod history;
 pub(crate) mod import;
@@ -17,11 +20,13 @@ pub(crate) mod inputs;
 mod lock;
 mod message;
 pub(crate) mod rehearse;
+pub(crate) mod route;
 mod saved_run;
-pub(crate) mod show;
-pub(crate) mod simulate;
 #[cfg(feature = "cli")]
 pub(crate) mod schedule;
+pub(crate) mod schema;
+pub(crate) mod show;
+pub(crate) mod simulate;
 #[cfg(feature = "cli")]
 pub(crate) mod status;
 pub(crate) mod suggest;

@@ -1,203 +1,172 @@
-//! The files that an editor has open, and what `check` finds in them.
+//! The editor's documents: each request about one goes to the job, and its answer into the protocol's shape.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools as _;
 use lsp_types::{
-    Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString, Uri,
+    CodeActionKind, CompletionItemKind, DiagnosticSeverity, MarkupKind, Position, Range,
 };
+use serde_json::{Value, json};
 
-use super::wire::{path_of, range_of, uri_of};
-use crate::change::options::Options;
-use crate::project::workspace::{
-    Disk, Overlay, PROJECT_FILE, Scope, Workspace, WorkspaceError, is_plan,
-};
+use super::wire::{offset_of, path_of, range_of, uri_of};
+use crate::jobs::editor::{Completion, CompletionKind, Editor, OpenFile, file_of, real_path};
 use crate::report::ci::with_help;
-use crate::text::diagnostic::{self, Code, Finding, Severity};
-use crate::text::source::{Source, Span};
+use crate::text::diagnostic::{Finding, Severity};
+use crate::text::source::Span;
 
-/// An editor gains nothing from more in one file.
-const MOST_FINDINGS: usize = 500;
-
+#[derive(Default)]
 pub(super) struct Documents {
-    pub files: Overlay<'static>,
+    editor: Editor,
     /// By real path, as the editor spells them.
-    uris: BTreeMap<PathBuf, Uri>,
-    /// What each open file is a part of. That is nothing for another tool's YAML.
-    scopes: BTreeMap<PathBuf, Vec<Scope>>,
-    /// By real path, as last published.
-    pub findings: BTreeMap<PathBuf, Vec<Finding>>,
+    uris: BTreeMap<PathBuf, String>,
+}
+
+fn file_at(uri: &str) -> Option<PathBuf> {
+    Some(real_path(&path_of(uri)?))
 }
 
 impl Documents {
-    pub(super) fn new() -> Self {
-        let files = Overlay { files: &Disk, texts: BTreeMap::new() };
-        Self { files, uris: BTreeMap::new(), scopes: BTreeMap::new(), findings: BTreeMap::new() }
-    }
-
-    pub(super) fn workspace(&self) -> Workspace<'_> {
-        Workspace::new(&self.files)
-    }
-
-    pub(super) fn real(uri: &Uri) -> Option<PathBuf> {
-        let (path, disk) = (path_of(uri)?, Workspace::new(&Disk));
-        // An editor may save into a folder that it has yet to make.
-        path.ancestors().find_map(|above| {
-            Some(
-                disk.files
-                    .real_path(above)?
-                    .join(path.strip_prefix(above).ok()?)
-                    .components()
-                    .collect(),
-            )
-        })
-    }
-
-    pub(super) fn set(&mut self, uri: &Uri, text: Option<&str>) {
-        let Some(path) = Self::real(uri) else { return };
-        if let Some(text) = text {
-            self.files.texts.insert(path.clone(), Source::new(path.display().to_string(), text));
-            self.uris.insert(path, uri.clone());
-        } else {
-            self.files.texts.remove(&path);
-            self.scopes.remove(&path);
+    pub(super) fn set_text(&mut self, uri: &str, text: &str) {
+        if let Some(file) = file_at(uri) {
+            self.editor.set_text(&file, text);
+            self.uris.insert(file, uri.to_owned());
         }
     }
 
-    /// The text of a file that is open and ours, and the plans that it is a part of.
-    pub(super) fn get(&self, uri: &Uri) -> Option<(&Source, &[Scope])> {
-        let path = Self::real(uri)?;
-        self.files.texts.get(&path).zip(self.scopes.get(&path).map(Vec::as_slice))
+    /// So that completion has the file's names once typing has broken its text.
+    pub(super) fn remember_names(&mut self, uri: &str) {
+        if let Some(file) = file_at(uri) {
+            self.editor.open_file(&file, None);
+        }
     }
 
-    pub(super) fn file_of(&self, span: &Span) -> PathBuf {
-        self.workspace().real(Path::new(span.source.name()))
+    pub(super) fn close(&mut self, uri: &str) {
+        if let Some(file) = file_at(uri) {
+            self.editor.close(&file);
+        }
     }
 
-    pub(super) fn uri(&self, path: &Path) -> Option<Uri> {
-        self.uris.get(path).cloned().or_else(|| uri_of(path))
+    pub(super) fn is_stale(&self) -> bool {
+        self.editor.is_stale()
     }
 
-    pub(super) fn location(&self, span: &Span) -> Option<Location> {
-        let path = self.file_of(span);
-        Some(Location {
-            uri: self.uri(&path)?,
-            range: range_of(span, self.files.texts.contains_key(&path)),
+    /// Returns the parameters of a `publishDiagnostics` for each file whose findings may have changed.
+    pub(super) fn check(&mut self) -> Vec<Value> {
+        let mut published = Vec::new();
+        for file in self.editor.check() {
+            let Some(uri) = self.uri(&file) else { continue };
+            let findings = self.editor.findings(&file).iter();
+            let diagnostics: Vec<_> = findings.map(|finding| self.diagnostic(finding)).collect();
+            published.push(json!({"uri": uri, "diagnostics": diagnostics}));
+        }
+        published
+    }
+
+    fn uri(&self, file: &Path) -> Option<String> {
+        self.uris.get(file).cloned().or_else(|| uri_of(file))
+    }
+
+    fn range(&self, span: &Span) -> Range {
+        range_of(span, self.editor.text(&file_of(span)))
+    }
+
+    fn location(&self, span: &Span) -> Option<Value> {
+        Some(json!({"uri": self.uri(&file_of(span))?, "range": self.range(span)}))
+    }
+
+    fn diagnostic(&self, finding: &Finding) -> Value {
+        let related = finding.details().related.iter().filter_map(|(span, label)| {
+            let message = if label.is_empty() { "also here" } else { label };
+            Some(json!({"location": self.location(span)?, "message": message}))
+        });
+        let severity = match finding.severity() {
+            Severity::Error => DiagnosticSeverity::ERROR,
+            Severity::Warning => DiagnosticSeverity::WARNING,
+        };
+        json!({
+            "range": self.range(&finding.details().span),
+            "severity": severity,
+            "code": finding.rule(),
+            "source": "hiveplan",
+            "message": with_help(finding),
+            "relatedInformation": related.collect::<Vec<_>>(),
         })
     }
 
-    /// Returns the files whose findings may have changed.
-    pub(super) fn check(&mut self) -> BTreeSet<PathBuf> {
-        let (workspace, open) =
-            (Workspace::new(&self.files), self.files.texts.keys().cloned().collect_vec());
-        let mut findings = Vec::new();
-        for file in &open {
-            match workspace.scopes_reading(file, &open) {
-                // A file that was ours stays so while its text is past recognition, but not in an environment that is gone.
-                Ok(None) => self
-                    .scopes
-                    .get_mut(file)
-                    .into_iter()
-                    .for_each(|scopes| scopes.retain(|scope| scope.environment.is_none())),
-                Ok(Some(scopes)) => drop(self.scopes.insert(file.clone(), scopes)),
-                Err(error) => {
-                    self.scopes.insert(file.clone(), Vec::new());
-                    findings.extend(as_findings(error, &self.files.texts[file]));
-                }
+    /// The file, if it is open and ours, and the offset of the position in it.
+    fn at(&mut self, uri: &str, position: Position) -> Option<(OpenFile<'_>, usize)> {
+        let file = file_at(uri)?;
+        let offset = offset_of(self.editor.text(&file)?, position);
+        Some((self.editor.open_file(&file, Some(offset))?, offset))
+    }
+
+    pub(super) fn completion(&mut self, uri: &str, position: Position) -> Option<Value> {
+        let completions = self.at(uri, position).map(|(file, offset)| file.complete(offset))?;
+        let range = self.range(&completions.span);
+        let items = completions.iter().map(|Completion { kind, label, text, description }| {
+            let kind = match kind {
+                CompletionKind::Key => CompletionItemKind::PROPERTY,
+                CompletionKind::Value => CompletionItemKind::VALUE,
+            };
+            let mut item =
+                json!({"label": label, "kind": kind, "textEdit": {"range": range, "newText": text}});
+            if let Some(description) = description {
+                item["documentation"] = json!(description);
+            }
+            item
+        });
+        Some(items.collect())
+    }
+
+    pub(super) fn hover(&mut self, uri: &str, position: Position) -> Option<Value> {
+        let text = self.at(uri, position).and_then(|(file, offset)| file.hover(offset))?;
+        let contents = json!({"kind": MarkupKind::Markdown, "value": text.value});
+        Some(json!({"contents": contents, "range": self.range(&text.span)}))
+    }
+
+    pub(super) fn definition(&mut self, uri: &str, position: Position) -> Option<Value> {
+        let span = self.at(uri, position).and_then(|(file, offset)| file.definition(offset))?;
+        self.location(&span)
+    }
+
+    /// Those on the lines asked about.
+    pub(super) fn inlay_hints(&mut self, uri: &str, asked: Range) -> Vec<Value> {
+        let Some(file) = file_at(uri) else { return Vec::new() };
+        let shares = self.editor.open_file(&file, None).map(|open| open.shares());
+        let mut hints = Vec::new();
+        for share in shares.unwrap_or_default() {
+            let position = range_of(&share.span, self.editor.text(&file)).end;
+            if (asked.start.line..=asked.end.line).contains(&position.line) {
+                hints.push(json!({
+                    "position": position,
+                    "label": share.value,
+                    "tooltip": "Its share of the cluster",
+                    "paddingLeft": true,
+                }));
             }
         }
-        let scopes = self
-            .scopes
-            .iter()
-            .flat_map(|(file, scopes)| scopes.iter().map(move |scope| (file, scope)));
-        for (file, scope) in scopes.unique_by(|(_, scope)| (scope.environment(), &scope.files)) {
-            findings.extend(
-                workspace
-                    .check_scope(scope, None)
-                    .unwrap_or_else(|error| as_findings(error, &self.files.texts[file])),
-            );
-        }
-        let mut by_file: BTreeMap<PathBuf, Vec<Finding>> =
-            self.scopes.keys().map(|file| (file.clone(), Vec::new())).collect();
-        diagnostic::sort(&mut findings);
-        let echoes = if findings.iter().any(|finding| finding.severity() == Severity::Error) {
-            self.echoes()
-        } else {
-            Vec::new()
-        };
-        for (_, same_file) in
-            &findings.into_iter().chain(echoes).chunk_by(|finding| finding.file().to_owned())
-        {
-            let same_file = same_file.take(MOST_FINDINGS).collect_vec();
-            by_file
-                .entry(self.file_of(&same_file[0].details().span))
-                .or_default()
-                .extend(same_file);
-        }
-        let earlier = std::mem::replace(&mut self.findings, by_file);
-        earlier.into_keys().chain(self.findings.keys().cloned()).collect()
+        hints
     }
 
-    /// An open plan shows the errors that it inherits, at its `extends`.
-    fn echoes(&self) -> Vec<Finding> {
-        let plans = self
-            .scopes
-            .keys()
-            .filter(|file| is_plan(file) && self.files.texts[*file].text().contains("extends"));
-        let findings = plans.flat_map(|file| {
-            let target = self.scopes[file]
-                .first()
-                .and_then(|scope| scope.complete(Options::default()).target(None));
-            let loaded = self
-                .workspace()
-                .load(std::slice::from_ref(&self.files.texts[file]), target)
-                .findings;
-            loaded.into_iter().take(MOST_FINDINGS).filter_map(|finding| {
-                let is_own = |span: &&Span| span.source.name() == self.files.texts[file].name();
-                let details = Some(finding.details()).filter(|details| !is_own(&&details.span))?;
-                let at = details.related.iter().map(|(span, _)| span).rfind(is_own)?;
-                Some(
-                    Finding::new(details.code, at, format!("in a base: {}", details.message))
-                        .see(&details.span, "here"),
-                )
-            })
-        });
-        findings.collect()
-    }
-
-    pub(super) fn diagnostic(&self, finding: &Finding) -> Option<Diagnostic> {
-        let related = finding.details().related.iter().filter_map(|(span, label)| {
-            let message = if label.is_empty() { "also here" } else { label }.to_owned();
-            Some(DiagnosticRelatedInformation { location: self.location(span)?, message })
-        });
-        Some(Diagnostic {
-            range: self.location(&finding.details().span)?.range,
-            severity: Some(if finding.severity() == Severity::Error {
-                DiagnosticSeverity::ERROR
-            } else {
-                DiagnosticSeverity::WARNING
-            }),
-            code: Some(NumberOrString::String(finding.rule().to_owned())),
-            source: Some("hiveplan".to_owned()),
-            message: with_help(finding),
-            related_information: Some(related.collect()),
-            ..Diagnostic::default()
-        })
-    }
-}
-
-/// Trouble with no place of its own stands at the top of the open file, so that silence always means "no findings".
-fn as_findings(error: WorkspaceError, open: &Source) -> Vec<Finding> {
-    let at_top = |message: String| Finding::new(Code::InvalidValue, &open.span(0..0), message);
-    match error {
-        WorkspaceError::Findings(findings) if open.name().ends_with(PROJECT_FILE) => findings,
-        WorkspaceError::Findings(findings) => {
-            let blocked = findings.first().map(|first| {
-                at_top(format!("this file is not checked while {} has errors", first.file()))
-            });
-            findings.into_iter().chain(blocked).collect()
+    /// Those of the findings on the lines asked about.
+    pub(super) fn quick_fixes(&self, uri: &str, asked: Range) -> Vec<Value> {
+        let Some(file) = file_at(uri) else { return Vec::new() };
+        let mut actions = Vec::new();
+        for finding in self.editor.findings(&file) {
+            let Some(fix) = &finding.details().fix else { continue };
+            let range = self.range(&finding.details().span);
+            if range.end.line < asked.start.line || asked.end.line < range.start.line {
+                continue;
+            }
+            let caution = if fix.is_safe { "" } else { " (may change what the plan does)" };
+            actions.push(json!({
+                "title": format!("Write {}{caution}", fix.text),
+                "kind": CodeActionKind::QUICKFIX,
+                "isPreferred": fix.is_safe,
+                "diagnostics": [self.diagnostic(finding)],
+                "edit": {"changes": {uri: [{"range": self.range(&fix.span), "newText": fix.text}]}},
+            }));
         }
-        other => vec![at_top(other.to_string())],
+        actions
     }
 }

@@ -1,63 +1,88 @@
-//! The language server: an editor's messages in, the library's findings and answers out.
+//! The language server: an editor's messages in, the answers of a job out.
 
-mod answers;
-mod cursor;
 mod documents;
-mod open_file;
-mod vocabulary;
 mod wire;
 
-use std::collections::BTreeMap;
 use std::io::{self, BufRead, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
 
 use documents::Documents;
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
-use lsp_types::{
-    CodeActionParams, DidChangeTextDocumentParams, DidCloseTextDocumentParams,
-    DidOpenTextDocumentParams, InlayHintParams, TextDocumentPositionParams, TextEdit, Uri,
-};
-use open_file::{Declared, OpenFile};
 use serde_json::{Value, from_value, json};
+use wire::{AtPosition, Changes, InRange, Params};
+
+/// After this long with no message, it looks for files that have changed on disk.
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Uninitialized,
+    Running,
+    ShutDown,
+}
 
 struct LanguageServer {
     documents: Documents,
-    /// By file, the names as they were when it could last be read.
-    declared: BTreeMap<String, Declared>,
-    is_shut_down: bool,
+    state: State,
 }
 
 /// Returns whether the editor asked for a shutdown before it left.
-pub(crate) fn serve(mut input: impl BufRead, mut output: impl Write) -> io::Result<bool> {
-    let mut server = LanguageServer {
-        documents: Documents::new(),
-        declared: BTreeMap::new(),
-        is_shut_down: false,
-    };
-    while let Some(body) = wire::next_body(&mut input)? {
-        let replies = match serde_json::from_slice(&body) {
-            Ok(Message::Notification(Notification { method, .. })) if method == "exit" => break,
-            Ok(Message::Notification(notification)) => {
-                catch_unwind(AssertUnwindSafe(|| server.hear(notification)))
-                    .ok()
-                    .flatten()
-                    .unwrap_or_default()
+pub(crate) fn serve(
+    input: impl BufRead + Send + 'static,
+    mut output: impl Write,
+) -> io::Result<bool> {
+    let mut server =
+        LanguageServer { documents: Documents::default(), state: State::Uninitialized };
+    let bodies = read_in_background(input);
+    loop {
+        let message = match bodies.recv_timeout(POLL_INTERVAL) {
+            Ok(body) => Some(serde_json::from_slice(&body?)),
+            Err(RecvTimeoutError::Timeout) => None,
+            Err(RecvTimeoutError::Disconnected) => break,
+        };
+        let replies = match message {
+            None => server.publish_if_stale(),
+            Some(Ok(Message::Notification(notification))) if notification.method == "exit" => break,
+            Some(Ok(Message::Notification(notification))) => server.notify(notification),
+            Some(Ok(Message::Request(request))) => {
+                let mut replies = server.publish_if_stale();
+                replies.push(server.respond(request).into());
+                replies
             }
-            Ok(Message::Request(request)) => vec![server.respond(&request).into()],
-            Ok(Message::Response(_)) => Vec::new(),
-            Err(cause) => {
-                // lsp-server has no response without an id.
-                let error =
-                    json!({"code": ErrorCode::ParseError as i32, "message": cause.to_string()});
-                let text = json!({"jsonrpc": "2.0", "id": null, "error": error}).to_string();
-                write!(output, "Content-Length: {}\r\n\r\n{text}", text.len())?;
-                output.flush()?;
+            Some(Ok(Message::Response(_))) => Vec::new(),
+            Some(Err(cause)) => {
+                refuse_unreadable(&cause, &mut output)?;
                 Vec::new()
             }
         };
-        replies.into_iter().try_for_each(|reply: Message| reply.write(&mut output))?;
+        for reply in replies {
+            reply.write(&mut output)?;
+        }
     }
-    Ok(server.is_shut_down)
+    Ok(server.state == State::ShutDown)
+}
+
+fn read_in_background(mut input: impl BufRead + Send + 'static) -> Receiver<io::Result<Vec<u8>>> {
+    let (sender, receiver) = mpsc::sync_channel(0);
+    std::thread::spawn(move || {
+        while let Some(body) = wire::next_body(&mut input).transpose() {
+            if sender.send(body).is_err() {
+                break;
+            }
+        }
+    });
+    receiver
+}
+
+/// lsp-server has no response without an id.
+fn refuse_unreadable(cause: &serde_json::Error, output: &mut impl Write) -> io::Result<()> {
+    let code = if cause.is_data() { ErrorCode::InvalidRequest } else { ErrorCode::ParseError };
+    let error = json!({"code": code as i32, "message": cause.to_string()});
+    let text = json!({"jsonrpc": "2.0", "id": null, "error": error}).to_string();
+    write!(output, "Content-Length: {}\r\n\r\n{text}", text.len())?;
+    output.flush()
 }
 
 fn capabilities() -> Value {
@@ -75,125 +100,120 @@ fn capabilities() -> Value {
 }
 
 impl LanguageServer {
-    fn hear(&mut self, Notification { method, params }: Notification) -> Option<Vec<Message>> {
+    /// A notification gets no reply, so one that comes at the wrong time or cannot be read is dropped.
+    fn notify(&mut self, notification: Notification) -> Vec<Message> {
+        if self.state != State::Running {
+            return Vec::new();
+        }
+        match catch_unwind(AssertUnwindSafe(|| self.update(notification))) {
+            Ok(Ok(messages)) => messages,
+            _ => Vec::new(),
+        }
+    }
+
+    fn update(
+        &mut self,
+        Notification { method, params }: Notification,
+    ) -> serde_json::Result<Vec<Message>> {
         match method.as_str() {
             "textDocument/didOpen" => {
-                let document = from_value::<DidOpenTextDocumentParams>(params).ok()?.text_document;
-                self.documents.set(&document.uri, Some(&document.text));
+                let document = from_value::<Params>(params)?.text_document;
+                let Some(text) = document.text else { return Ok(Vec::new()) };
+                self.documents.set_text(&document.uri, &text);
                 let messages = self.publish();
-                self.open_file(&document.uri, None);
-                return Some(messages);
+                self.documents.remember_names(&document.uri);
+                return Ok(messages);
             }
             "textDocument/didChange" => {
-                let change = from_value::<DidChangeTextDocumentParams>(params).ok()?;
-                let whole =
-                    change.content_changes.last().filter(|change| change.range.is_none())?;
-                self.documents.set(&change.text_document.uri, Some(&whole.text));
+                let Params::<Changes> { text_document, more } = from_value(params)?;
+                match more.content_changes.last() {
+                    Some(whole) if whole.range.is_none() => {
+                        self.documents.set_text(&text_document.uri, &whole.text);
+                    }
+                    _ => return Ok(Vec::new()),
+                }
             }
             "textDocument/didClose" => {
-                self.documents.set(
-                    &from_value::<DidCloseTextDocumentParams>(params).ok()?.text_document.uri,
-                    None,
-                );
+                self.documents.close(&from_value::<Params>(params)?.text_document.uri);
             }
             "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {}
-            _ => return None,
+            _ => return Ok(Vec::new()),
         }
-        Some(self.publish())
+        Ok(self.publish())
     }
 
     fn publish(&mut self) -> Vec<Message> {
-        let (files, documents) = (self.documents.check(), &self.documents);
-        let messages = files.iter().filter_map(|file| {
-            let findings = documents.findings.get(file).into_iter().flatten();
-            let diagnostics: Vec<_> =
-                findings.filter_map(|finding| documents.diagnostic(finding)).collect();
-            let params = json!({"uri": documents.uri(file)?, "diagnostics": diagnostics});
-            Some(Notification::new("textDocument/publishDiagnostics".to_owned(), params).into())
-        });
-        messages.collect()
+        let notification =
+            |params| Notification::new("textDocument/publishDiagnostics".to_owned(), params).into();
+        self.documents.check().into_iter().map(notification).collect()
     }
 
-    fn respond(&mut self, request: &Request) -> Response {
-        let refuse = |code: ErrorCode, message: String| {
-            Response::new_err(request.id.clone(), code as i32, message)
+    fn publish_if_stale(&mut self) -> Vec<Message> {
+        if self.state == State::Running && self.documents.is_stale() {
+            catch_unwind(AssertUnwindSafe(|| self.publish())).unwrap_or_default()
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn respond(&mut self, Request { id, method, params }: Request) -> Response {
+        let refuse = |code: ErrorCode, message: &str| {
+            Response::new_err(id.clone(), code as i32, message.to_owned())
         };
-        match catch_unwind(AssertUnwindSafe(|| {
-            self.answer(&request.method, request.params.clone())
-        })) {
-            Ok(Ok(Some(result))) => Response::new_ok(request.id.clone(), result),
-            Ok(Ok(None)) => {
-                refuse(ErrorCode::MethodNotFound, format!("hiveplan has no {}", request.method))
+        match (self.state, method.as_str()) {
+            (State::Uninitialized, "initialize") => {
+                self.state = State::Running;
+                Response::new_ok(id, capabilities())
             }
-            Ok(Err(cause)) => refuse(ErrorCode::InvalidParams, cause.to_string()),
-            Err(_) => refuse(ErrorCode::InternalError, "this is a bug in hiveplan".to_owned()),
+            (State::Uninitialized, _) => {
+                refuse(ErrorCode::ServerNotInitialized, "the first request must be initialize")
+            }
+            (State::ShutDown, _) => refuse(ErrorCode::InvalidRequest, "the server has shut down"),
+            (State::Running, "initialize") => {
+                refuse(ErrorCode::InvalidRequest, "initialize may come only once")
+            }
+            (State::Running, "shutdown") => {
+                self.state = State::ShutDown;
+                Response::new_ok(id, Value::Null)
+            }
+            (State::Running, _) => {
+                match catch_unwind(AssertUnwindSafe(|| self.answer(&method, params))) {
+                    Ok(Ok(Some(result))) => Response::new_ok(id, result),
+                    Ok(Ok(None)) => {
+                        refuse(ErrorCode::MethodNotFound, &format!("hiveplan has no {method}"))
+                    }
+                    Ok(Err(cause)) => refuse(ErrorCode::InvalidParams, &cause.to_string()),
+                    Err(_) => refuse(ErrorCode::InternalError, "this is a bug in hiveplan"),
+                }
+            }
         }
     }
 
     /// `None` for a method that it does not have.
     fn answer(&mut self, method: &str, params: Value) -> serde_json::Result<Option<Value>> {
-        let mut at_cursor = |params, answer: &dyn Fn(&OpenFile<'_>, usize) -> Value| {
-            let TextDocumentPositionParams { text_document, position } = from_value(params)?;
-            let offset = self
-                .documents
-                .get(&text_document.uri)
-                .map(|(source, _)| wire::offset_of(source, position));
-            let file = self.open_file(&text_document.uri, offset);
-            Ok(file.zip(offset).map_or(Value::Null, |(file, offset)| answer(&file, offset)))
-        };
+        let documents = &mut self.documents;
         Ok(Some(match method {
-            "initialize" => capabilities(),
             "textDocument/completion" => {
-                at_cursor(params, &|file, offset| json!(file.complete(offset)))?
+                let Params::<AtPosition> { text_document, more } = from_value(params)?;
+                json!(documents.completion(&text_document.uri, more.position))
             }
-            "textDocument/hover" => at_cursor(params, &|file, offset| json!(file.hover(offset)))?,
+            "textDocument/hover" => {
+                let Params::<AtPosition> { text_document, more } = from_value(params)?;
+                json!(documents.hover(&text_document.uri, more.position))
+            }
             "textDocument/definition" => {
-                at_cursor(params, &|file, offset| json!(file.definition(offset)))?
+                let Params::<AtPosition> { text_document, more } = from_value(params)?;
+                json!(documents.definition(&text_document.uri, more.position))
             }
             "textDocument/inlayHint" => {
-                let InlayHintParams { text_document, range, .. } = from_value(params)?;
-                let mut hints = self
-                    .open_file(&text_document.uri, None)
-                    .map(|file| file.hints())
-                    .unwrap_or_default();
-                hints.retain(|hint| {
-                    (range.start.line..=range.end.line).contains(&hint.position.line)
-                });
-                json!(hints)
+                let Params::<InRange> { text_document, more } = from_value(params)?;
+                json!(documents.inlay_hints(&text_document.uri, more.range))
             }
-            "textDocument/codeAction" => json!(self.quick_fixes(&from_value(params)?)),
-            "shutdown" => {
-                self.is_shut_down = true;
-                Value::Null
+            "textDocument/codeAction" => {
+                let Params::<InRange> { text_document, more } = from_value(params)?;
+                json!(documents.quick_fixes(&text_document.uri, more.range))
             }
             _ => return Ok(None),
         }))
-    }
-
-    fn open_file(&mut self, uri: &Uri, typed: Option<usize>) -> Option<OpenFile<'_>> {
-        let (source, scopes) = self.documents.get(uri)?;
-        let mut file = OpenFile::new(&self.documents, source, scopes, typed);
-        let remembered = self.declared.entry(source.name().to_owned()).or_default();
-        remembered.clone_from(file.declared.get_or_insert_with(|| remembered.clone()));
-        Some(file)
-    }
-
-    /// Those of the findings on the lines asked about.
-    fn quick_fixes(&self, params: &CodeActionParams) -> Vec<Value> {
-        let findings = Documents::real(&params.text_document.uri)
-            .and_then(|file| self.documents.findings.get(&file));
-        let actions = findings.into_iter().flatten().filter_map(|finding| {
-            let (fix, diagnostic) = (finding.details().fix.as_ref()?, self.documents.diagnostic(finding)?);
-            let is_asked = diagnostic.range.start.line <= params.range.end.line && params.range.start.line <= diagnostic.range.end.line;
-            let edit = TextEdit { range: self.documents.location(&fix.span)?.range, new_text: fix.text.clone() };
-            is_asked.then(|| json!({
-                "title": format!("Write {}{}", fix.text, if fix.is_safe { "" } else { " (may change what the plan does)" }),
-                "kind": lsp_types::CodeActionKind::QUICKFIX,
-                "isPreferred": fix.is_safe,
-                "diagnostics": [diagnostic],
-                "edit": {"changes": {params.text_document.uri.as_str(): [edit]}},
-            }))
-        });
-        actions.collect()
     }
 }

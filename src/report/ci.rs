@@ -9,8 +9,7 @@ use crate::text::diagnostic::{Finding, Severity};
 use crate::text::printable;
 use crate::text::source::Span;
 
-pub(crate) const URI_PATH: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const URI_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 fn level(finding: &Finding) -> &'static str {
     if finding.severity() == Severity::Error { "error" } else { "warning" }
@@ -84,13 +83,15 @@ pub(crate) fn sarif(findings: &[Finding]) -> String {
     }))
 }
 
-/// One case for each finding, and one for each of `files` that has none. A warning fails only if denied.
-pub(crate) fn junit(findings: &[Finding], files: &[String], deny_warnings: bool) -> String {
+/// One case for each finding, and one for each of `files` that has none. Findings as severe as `failing` fail.
+pub(crate) fn junit(findings: &[Finding], files: &[String], failing: Severity) -> String {
     let mut suite = TestSuite::new("hiveplan check");
     let mut add = |name: String, file: &str, status: TestCaseStatus, output: Option<String>| {
         let mut case = TestCase::new(name, status);
         case.set_classname(printable(file));
-        output.map(|text| case.set_system_out(text));
+        if let Some(text) = output {
+            case.set_system_out(text);
+        }
         suite.add_test_case(case);
     };
     for finding in findings {
@@ -103,7 +104,7 @@ pub(crate) fn junit(findings: &[Finding], files: &[String], deny_warnings: bool)
             level(finding),
             with_help(finding)
         );
-        if finding.severity() == Severity::Error || deny_warnings {
+        if finding.severity() <= failing {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
             status
                 .set_type(finding.rule())

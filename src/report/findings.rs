@@ -110,14 +110,14 @@ pub(super) struct FindingReport {
     rule: &'static str,
     severity: Severity,
     message: String,
-    /// How to mend it.
+    /// How to fix it.
     help: Option<String>,
     file: String,
     /// Counted from 1.
     line: usize,
     /// In characters, counted from 1.
     column: usize,
-    /// The one edit that mends it, if there is one.
+    /// The one edit that fixes it, if there is one.
     fix: Option<FixReport>,
 }
 
@@ -135,20 +135,19 @@ struct FixReport {
 }
 
 /// What `--fix` has done about a finding.
-pub(crate) fn mended(finding: &Finding) -> Option<String> {
+pub(crate) fn fixed(finding: &Finding) -> Option<String> {
     let fix = finding.safe_fix()?;
     // The new spelling ends the warning, but not its cause if the client sends capitals.
-    let advice = finding
-        .advice()
-        .filter(|_| finding.code() == Code::MappingCase)
-        .map(|advice| format!("; {advice}"));
+    let advice = match finding.advice() {
+        Some(advice) if finding.code() == Code::MappingCase => format!("; {advice}"),
+        _ => String::new(),
+    };
     Some(format!(
-        "Mended {}:{}: `{}` is now `{}`{}",
+        "Fixed {}:{}: `{}` is now `{}`{advice}",
         finding.file(),
         fix.span.line(),
         fix.span.text(),
         fix.text,
-        advice.unwrap_or_default()
     ))
 }
 

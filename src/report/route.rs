@@ -9,7 +9,7 @@ use super::outline::TriggerOutline;
 use crate::hive::routing::{Query, Route, Verdict};
 use crate::hive::stored::EntityType;
 use crate::plan::Plan;
-use crate::text::printable;
+use crate::text::{printable, some_of};
 
 fn triggers(plan: &Plan, route: &Route<'_>) -> Vec<TriggerOutline> {
     TriggerOutline::list(
@@ -31,6 +31,15 @@ pub(crate) fn text(plan: &Plan, query: &Query, route: &Route<'_>) -> String {
         "In `{}`, {}.\n\nMappings tried:\n{candidates}\n{triggers}",
         plan.name.value,
         printable(&route.summary(query))
+    )
+}
+
+/// `groups` are those that the plan maps.
+pub(crate) fn no_groups_given(groups: &[&str]) -> String {
+    format!(
+        "this is the answer for a user in no group, but the plan maps groups: {}\n\
+         Give each of the user's groups with --group; `hdfs groups USER` lists them.",
+        some_of(groups.iter().map(|group| format!("`{group}`")), 8)
     )
 }
 

@@ -313,3 +313,85 @@ fn a_finding_far_along_a_line_has_its_column_and_a_short_snippet() {
         .says(&format!("p.yaml:1:{}", start.chars().count() + 1));
     assert!(run.stdout.len() < 1000, "{}", run.stdout);
 }
+
+/// Two environments with a policy that the team's file breaks, a base that both read, and one that none reads.
+fn with_parts() -> Scratch {
+    let scratch = Scratch::new();
+    let project = "policies: [{name: small, max_parallelism: 4}]\n\
+        environments: {dev: {plans: dev}, prod: {plans: prod, cluster: cluster.yaml}}";
+    scratch
+        .write("hiveplan.yaml", project)
+        .write("cluster.yaml", "nodes: 4\nexecutors: 8")
+        .write("_base.yaml", "default_pool: a\npools: {a: {fraction: 1, parallelism: 1}}")
+        .write("_unused.yaml", "default_pool: b")
+        .write("teams/_sales.yaml", "pools: {b: {include: emea.yaml, fraction: 0.5}}")
+        .write("teams/emea.yaml", "parallelism: 9\nusers: [ann]")
+        .write("dev/d.yaml", "name: d\nextends: ../_base.yaml")
+        .write(
+            "prod/p.yaml",
+            "name: p\nextends: ../_base.yaml\npools: {a: {include: ../teams/_sales.yaml}}",
+        );
+    scratch
+}
+
+#[test]
+fn a_named_part_stands_for_the_plans_that_it_bears_on() {
+    let scratch = with_parts();
+    for (paths, plans) in [
+        ("teams/_sales.yaml", 1),
+        ("teams/emea.yaml", 1),
+        ("teams/_sales.yaml dev/d.yaml", 2),
+        ("dev ./teams/../teams/_sales.yaml prod/p.yaml", 2),
+        ("_base.yaml", 2),
+        ("_base.yaml --env prod", 1),
+        ("cluster.yaml", 1),
+        ("hiveplan.yaml", 2),
+        ("dev/d.yaml hiveplan.yaml", 2),
+    ] {
+        let run = scratch.run(&format!("check {paths}")).exits(1).says("policy `small`");
+        assert!(run.stderr.starts_with(&format!("Checked {plans} plan")), "{paths}: {run:?}");
+    }
+    scratch.run("check _base.yaml --env dev").exits(0).says("Checked 1 plan");
+    scratch.bash("cd dev; hiveplan check ../teams/_sales.yaml").exits(1).says("policy `small`");
+    scratch.edit("teams/_sales.yaml", "emea", "_emea").bash("mv teams/{,_}emea.yaml").ok();
+    scratch.run("check teams dev").exits(1).says("policy `small`");
+    scratch.edit("teams/_emea.yaml", "users", "usres").run("check teams/_emea.yaml --fix");
+    assert!(scratch.read("teams/_emea.yaml").contains("users"));
+}
+
+#[test]
+fn a_named_file_that_is_missing_or_unread_is_not_passed_over() {
+    let scratch = with_parts();
+    for missing in ["teams/_nope.yaml", "dev/hiveplan.yaml", "nope.yaml"] {
+        let run = scratch.run(&format!("check {missing} dev/d.yaml"));
+        run.exits(2).says(&format!("cannot read {missing}"));
+    }
+    let unused = scratch.run("check _unused.yaml dev/d.yaml --deny warnings");
+    unused.exits(0).says("_unused.yaml was not checked");
+    let elsewhere = scratch.run("check teams/_sales.yaml dev --env dev");
+    elsewhere.exits(0).says("_sales.yaml was not checked");
+    scratch.run("check _unused.yaml").exits(2).says("there is no plan in _unused.yaml");
+    scratch.edit("hiveplan.yaml", "plans: dev", "plans: dve");
+    scratch.run("check hiveplan.yaml").exits(1).says("there is no such folder");
+}
+
+#[test]
+fn plans_that_only_share_a_base_are_not_taken_for_one_servers() {
+    let (scratch, plan) = (Scratch::new(), "name: day\nextends: ../_base.yaml");
+    scratch
+        .write("plans/_base.yaml", format!("default_pool: a\n{ONE_POOL}"))
+        .write("plans/east/day.yaml", plan)
+        .write("plans/west/day.yaml", plan);
+    for paths in ["plans/_base.yaml", "plans/_base.yaml plans/east/day.yaml"] {
+        scratch.run(&format!("check {paths}")).exits(0).says("Checked 2 plans");
+    }
+}
+
+#[test]
+fn text_and_human_are_one_format() {
+    let scratch = with_parts();
+    let usual = scratch.run("check").says("error[policy]").stdout;
+    for format in ["text", "human"] {
+        assert_eq!(scratch.run(&format!("check --format {format}")).stdout, usual);
+    }
+}

@@ -23,7 +23,7 @@ triggers:
 ";
 
 #[test]
-fn each_slip_with_one_right_answer_is_mended_and_nothing_else_moves() {
+fn each_slip_with_one_right_answer_is_fixed_and_nothing_else_moves() {
     for (right, wrong) in [
         ("parallelism: 4", "paralelism: 4"),
         ("parallelism: 2", "slots: 2"),
@@ -39,16 +39,16 @@ fn each_slip_with_one_right_answer_is_mended_and_nothing_else_moves() {
         let (scratch, saved) =
             (Scratch::new(), |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n")));
         let broken = saved(&PLAN.replace(right, wrong));
-        scratch.write("p.yaml", &broken).run("check p.yaml").says("`--fix` would mend");
+        scratch.write("p.yaml", &broken).run("check p.yaml").says("`--fix` would fix");
         scratch.run("check p.yaml --fix --diff").says("+++ p.yaml");
         assert_eq!(scratch.read("p.yaml"), broken);
-        scratch.run("check p.yaml --fix").exits(0).says("Mended p.yaml:");
+        scratch.run("check p.yaml --fix").exits(0).says("Fixed p.yaml:");
         assert_eq!(scratch.read("p.yaml"), saved(PLAN), "{wrong}");
     }
 }
 
 #[test]
-fn what_is_in_doubt_or_changes_a_valid_plan_is_left_alone() {
+fn what_is_uncertain_or_changes_a_valid_plan_is_left_alone() {
     for (right, wrong, is_offered) in [
         ("CREATED_FILES", "created_files", true),
         ("70%", "7", true),
@@ -102,7 +102,7 @@ fn a_name_that_could_be_another_real_one_is_never_swapped_in() {
 }
 
 #[test]
-fn a_base_is_not_mended_for_one_plan_at_the_cost_of_another() {
+fn a_base_is_not_fixed_for_one_plan_at_the_cost_of_another() {
     let scratch = Scratch::new();
     let base = "default_pool: loads\npool_defaults: {weight: 1, parallelism: 1}\n";
     scratch
@@ -110,7 +110,7 @@ fn a_base_is_not_mended_for_one_plan_at_the_cost_of_another() {
         .write("_base.yaml", base)
         .write("a/p.yaml", "name: p\nextends: ../_base.yaml\npools: {load: {}}")
         .write("b/p.yaml", "name: p\nextends: ../_base.yaml\npools: {loads: {}}");
-    assert!(!scratch.run("check --env a --fix").exits(1).all().contains("would mend"));
+    assert!(!scratch.run("check --env a --fix").exits(1).all().contains("would fix"));
     assert_eq!(scratch.read("_base.yaml"), base);
     scratch
         .edit("b/p.yaml", "loads", "load")
@@ -182,4 +182,42 @@ fn a_planted_slip_is_undone_or_left_and_a_second_run_changes_nothing() {
         restored += usize::from(once != broken);
     }
     assert!(restored > 300, "{restored}");
+}
+
+#[test]
+fn of_many_fixes_only_those_that_change_another_plan_are_held_back() {
+    let scratch = Scratch::new();
+    let mut base = "pool_defaults: {weight: 1, parallelism: 1}\npools:\n".to_owned();
+    for team in 0..9 {
+        base += &format!("  t{team}: {{include: _t{team}.yaml}}\n");
+        let triggers = if team == 5 { "runaways" } else { "" };
+        let keys = format!("users: [U{team}]\ntriggers: [{triggers}]");
+        scratch.write(&format!("_t{team}.yaml"), keys);
+    }
+    let plan = |name: &str, trigger: &str| {
+        format!(
+            "name: {name}\nextends: _base.yaml\ntriggers: {{{trigger}: {{when: ELAPSED_TIME > 1h, do: kill}}}}"
+        )
+    };
+    scratch
+        .write("_base.yaml", base)
+        .write("a.yaml", plan("a", "runaway"))
+        .write("b.yaml", plan("b", "runaways"));
+    scratch.run("check . --fix").exits(1).says("there is no trigger `runaways`");
+    for team in 0..9 {
+        assert!(scratch.read(&format!("_t{team}.yaml")).contains(&format!("[u{team}]")));
+    }
+    assert!(scratch.read("_t5.yaml").contains("[runaways]"));
+}
+
+#[test]
+fn a_shared_test_is_not_fixed_for_one_plan_at_the_cost_of_another() {
+    let scratch = Scratch::new();
+    let base = "pool_defaults: {weight: 1, parallelism: 1}\ntests: [{user: ann, expect: loads}]\n";
+    scratch
+        .write("_base.yaml", base)
+        .write("a.yaml", "name: a\nextends: _base.yaml\npools: {load: {users: [ann]}}")
+        .write("b.yaml", "name: b\nextends: _base.yaml\npools: {loads: {users: [ann]}}");
+    scratch.run("check a.yaml --fix").exits(1).says("did you mean `load`");
+    assert_eq!(scratch.read("_base.yaml"), base);
 }

@@ -91,3 +91,15 @@ fn shares_multiply_down_the_tree_and_a_parent_keeps_the_rest() {
         ([0.8, 0.4, 0.1], [0.4, 0.4, 0.4], &json!(7))
     );
 }
+
+#[test]
+fn route_says_when_the_plan_maps_groups_and_none_is_given() {
+    let scratch = Scratch::new();
+    scratch.write("p.yaml", "name: p\npools: {a: {fraction: 1, parallelism: 1, groups: [sales]}}");
+    for format in ["text", "json"] {
+        let run = scratch.run(&format!("route p.yaml --user ann --format {format}")).exits(0);
+        assert!(run.stderr.contains("the plan maps groups: `sales`"), "{run:?}");
+    }
+    assert_eq!(scratch.run("route p.yaml --user ann --group hr").stderr, "");
+    assert_eq!(scratch.edit("p.yaml", "groups", "users").run("route p.yaml --user ann").stderr, "");
+}

@@ -43,7 +43,7 @@ impl Checker<'_> {
         if written.iter().any(Option::is_none)
             && !adds_up_in_percent(siblings, &written, parent.is_some())
         {
-            self.findings[first..].iter_mut().for_each(Finding::doubt_fix);
+            self.findings[first..].iter_mut().for_each(Finding::mark_fix_unsafe);
         }
         let written: Vec<Spanned<Written>> = written.into_iter().collect::<Option<_>>()?;
         let fractions = self.share_the_rest(siblings, &written, parent.is_some())?;

@@ -72,12 +72,12 @@ pub(crate) fn validate(
         tests: draft.tests.iter().filter_map(|test| checker.test(test)).collect(),
         name: name?,
     };
-    doubt_repeated_names(findings);
+    mark_repeated_names_unsafe(findings);
     (!has_errors(findings)).then_some(plan)
 }
 
 /// Where several places use one unknown name, the slip is more likely in its declaration.
-fn doubt_repeated_names(findings: &mut [Finding]) {
+fn mark_repeated_names_unsafe(findings: &mut [Finding]) {
     let references = findings
         .iter_mut()
         .filter(|finding| matches!(finding.code(), Code::UnknownPool | Code::UnknownTrigger));
@@ -87,7 +87,7 @@ fn doubt_repeated_names(findings: &mut [Finding]) {
             .map(|finding| (finding.file(), finding.details().span.range.start))
             .all_equal()
         {
-            same.into_iter().for_each(Finding::doubt_fix);
+            same.into_iter().for_each(Finding::mark_fix_unsafe);
         }
     }
 }

@@ -1,157 +1,110 @@
-//! `check` of several environments, and the edits that mend what has one right answer. Nothing is written here.
+//! Which fixes are safe for every plan that reads their file, and the texts that they make.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools as _;
 
-use super::{Overlay, Rewrite, Workspace, WorkspaceError};
-use crate::hive::stored::StoredPlan;
-use crate::hive::version::Version;
-use crate::text::diagnostic::{self, Finding, Fix};
+use super::guard::{Edit, MayChange, Rewrite};
+use super::readers::Readers;
+use super::{Workspace, WorkspaceError};
+use crate::text::diagnostic::{Finding, Fix};
 use crate::text::source::Source;
 
-/// Each round can uncover findings that those of the one before have hidden.
-const MOST_ROUNDS: usize = 10;
+/// A file's name, and an offset in it.
+type Place = (String, usize);
 
-/// Which plans to check, as the command's arguments say.
-#[derive(Clone, Copy)]
-pub(crate) struct Selection<'a> {
-    pub paths: &'a [PathBuf],
-    pub environment: Option<&'a str>,
-    pub hive: Option<Version>,
+fn place_of(fix: &Fix) -> Place {
+    (fix.span.source.name().to_owned(), fix.span.range.start)
 }
 
-pub(crate) struct Checked {
-    pub files: Vec<PathBuf>,
-    /// Exactly those that `--fix` would mend have a safe fix.
-    pub findings: Vec<Finding>,
-}
-
-#[derive(Default)]
-pub(crate) struct Mending {
-    pub rewrites: Vec<Rewrite>,
-    pub mended: Vec<Finding>,
-}
-
-/// `fixes` are all of one file, and in order.
-fn applied(fixes: &[&Fix]) -> Option<Source> {
-    let source = &fixes.first()?.span.source;
+/// `fixes` are all of `source`.
+fn with_fixes(source: &Source, fixes: &[&Fix]) -> Source {
     let (mut text, mut copied) = (String::new(), 0);
-    for fix in fixes {
+    for fix in fixes.iter().sorted_by_key(|fix| fix.span.range.start) {
         // Two plans may report one slip in a base.
         if let Some(between) = source.text().get(copied..fix.span.range.start) {
             text.extend([between, &fix.text]);
             copied = fix.span.range.end;
         }
     }
-    Some(source.rewritten(&(text + &source.text()[copied..])))
+    source.rewritten(&(text + &source.text()[copied..]))
 }
 
-fn by_file(findings: &[Finding]) -> BTreeMap<&str, Vec<&Fix>> {
-    let mut files: BTreeMap<&str, Vec<&Fix>> = BTreeMap::new();
-    for fix in
-        findings.iter().filter_map(Finding::safe_fix).sorted_by_key(|fix| fix.span.range.start)
-    {
-        files.entry(fix.span.source.name()).or_default().push(fix);
-    }
-    files
-}
+/// A fix may change only plans that have errors.
+const ONLY_INVALID: MayChange<'static> = MayChange::TheseAndInvalid(&NO_PLANS);
+static NO_PLANS: BTreeSet<PathBuf> = BTreeSet::new();
 
 impl Workspace<'_> {
-    pub(crate) fn check_all(self, selection: Selection<'_>) -> Result<Checked, WorkspaceError> {
-        let (scopes, mut findings) = match self.all_scopes(selection.paths, selection.environment) {
-            Err(WorkspaceError::Findings(findings)) => (Vec::new(), findings),
-            scopes => (scopes?, Vec::new()),
-        };
-        for scope in &scopes {
-            findings.extend(self.check_scope(scope, selection.hive)?);
+    fn edits_for(self, fixes: &[&Fix]) -> Vec<Edit> {
+        let mut by_file: BTreeMap<PathBuf, Vec<&Fix>> = BTreeMap::new();
+        for fix in fixes {
+            by_file.entry(self.real(Path::new(fix.span.source.name()))).or_default().push(fix);
         }
-        let files = scopes.into_iter().flat_map(|scope| scope.files).unique().collect_vec();
-        let doubtful = self.doubtful(&findings, &files)?;
-        for finding in &mut findings {
-            let place = |fix: &Fix| (fix.span.source.name().to_owned(), fix.span.range.start);
-            // Standard input cannot be written.
-            if finding.safe_fix().is_some_and(|fix| {
-                doubtful.contains(&place(fix))
-                    || self.files.real_path(Path::new(finding.file())).is_none()
-            }) {
-                finding.doubt_fix();
-            }
-        }
-        diagnostic::sort(&mut findings);
-        Ok(Checked { files, findings })
+        let edits = by_file.into_values().map(|fixes| {
+            let before = &fixes[0].span.source;
+            Edit::new(before.clone(), with_fixes(before, &fixes))
+        });
+        edits.collect()
     }
 
-    /// The places of fixes that plans disagree about, or that would change another plan that is valid.
-    fn doubtful(
+    /// The files with the findings' safe fixes made. `plans` are those that were checked.
+    pub(crate) fn fixed_files(
         self,
         findings: &[Finding],
-        files: &[PathBuf],
-    ) -> Result<BTreeSet<(String, usize)>, WorkspaceError> {
-        let (by_file, mut doubtful) = (by_file(findings), BTreeSet::new());
-        if by_file.is_empty() {
-            return Ok(doubtful);
-        }
-        let readers = self.readers(files)?;
-        for (file, fixes) in by_file {
-            let valid = readers
-                .of(Path::new(file))
-                .iter()
-                .filter_map(|plan| Some((plan, self.meaning(plan)?)))
-                .collect_vec();
-            let is_harmless = |fixes: &[&Fix]| {
-                let then = Overlay {
-                    files: self.files,
-                    texts: applied(fixes)
-                        .map(|after| (self.real(Path::new(file)), after))
-                        .into_iter()
-                        .collect(),
-                };
-                valid.iter().all(|(plan, before)| {
-                    Workspace::new(&then).meaning(plan).as_ref() == Some(before)
-                })
-            };
-            let are_harmless = is_harmless(&fixes);
-            for same_place in fixes.chunk_by(|a, b| a.span.range.start == b.span.range.start) {
-                if !same_place.iter().map(|fix| &fix.text).all_equal()
-                    || !(are_harmless || is_harmless(same_place))
-                {
-                    doubtful.insert((file.to_owned(), same_place[0].span.range.start));
-                }
-            }
-        }
-        Ok(doubtful)
+        plans: &[PathBuf],
+    ) -> Result<Vec<Rewrite>, WorkspaceError> {
+        let fixes = findings.iter().filter_map(Finding::safe_fix).collect_vec();
+        Ok(self.readers(plans)?.guard(self.edits_for(&fixes), ONLY_INVALID)?)
     }
 
-    /// If it is valid for any version.
-    fn meaning(self, plan: &Path) -> Option<StoredPlan> {
-        let source = [self.open(plan).ok()?];
-        [None, Some(Version::Hive4), Some(Version::Hive3)].into_iter().find_map(|hive| {
-            Some(self.load(&source, hive.map(|only| Some(only).into())).plans.first()?.lower())
-        })
+    /// Leaves to a person each fix that cannot be written, that plans disagree about, or that would change a
+    /// valid plan. `plans` are those that were checked.
+    pub(crate) fn mark_unsafe_fixes(
+        self,
+        findings: &mut [Finding],
+        plans: &[PathBuf],
+    ) -> Result<(), WorkspaceError> {
+        let mut by_place: BTreeMap<Place, Vec<&Fix>> = BTreeMap::new();
+        for fix in findings.iter().filter_map(Finding::safe_fix) {
+            by_place.entry(place_of(fix)).or_default().push(fix);
+        }
+        let mut candidates = Vec::new();
+        for ((file, _), fixes) in by_place {
+            // Standard input cannot be written.
+            let is_file = self.files.real_path(Path::new(&file)).is_some();
+            if is_file && fixes.iter().map(|fix| &fix.text).all_equal() {
+                candidates.push(fixes[0]);
+            }
+        }
+        let mut safe = Vec::new();
+        if !candidates.is_empty() {
+            self.add_harmless(&mut safe, &candidates, &self.readers(plans)?);
+        }
+        let safe: BTreeSet<Place> = safe.into_iter().map(place_of).collect();
+        for finding in findings {
+            if finding.safe_fix().is_some_and(|fix| !safe.contains(&place_of(fix))) {
+                finding.mark_fix_unsafe();
+            }
+        }
+        Ok(())
     }
 
-    pub(crate) fn mend(self, selection: Selection<'_>) -> Result<Mending, WorkspaceError> {
-        let mut edited = Overlay { files: self.files, texts: BTreeMap::new() };
-        let (mut originals, mut mended) = (BTreeMap::new(), Vec::new());
-        for _ in 0..MOST_ROUNDS {
-            let mut findings = Workspace::new(&edited).check_all(selection)?.findings;
-            findings.retain(|finding| finding.safe_fix().is_some());
-            if findings.is_empty() {
-                break;
-            }
-            for (file, fixes) in by_file(&findings) {
-                let real = self.real(Path::new(file));
-                originals.entry(real.clone()).or_insert_with(|| fixes[0].span.source.clone());
-                edited.texts.extend(applied(&fixes).map(|after| (real, after)));
-            }
-            mended.extend(findings);
+    /// Adds to `safe` the candidates that pass the guard. They are tried all at once, and in halves only if
+    /// that fails, so that a plan is not loaded again for each of its files.
+    fn add_harmless<'a>(
+        self,
+        safe: &mut Vec<&'a Fix>,
+        candidates: &[&'a Fix],
+        readers: &Readers<'_>,
+    ) {
+        let edits = self.edits_for(&[safe, candidates].concat());
+        if readers.prove(self, &edits, ONLY_INVALID).is_ok() {
+            safe.extend(candidates);
+        } else if candidates.len() > 1 {
+            let (first, second) = candidates.split_at(candidates.len() / 2);
+            self.add_harmless(safe, first, readers);
+            self.add_harmless(safe, second, readers);
         }
-        let rewrites = originals
-            .into_values()
-            .zip(edited.texts.into_values())
-            .map(|(before, after)| Rewrite::new(before, after));
-        Ok(Mending { rewrites: rewrites.collect(), mended })
     }
 }

@@ -42,10 +42,6 @@ pub struct Rewrite {
 }
 
 impl Rewrite {
-    pub(crate) fn new(before: Source, after: Source) -> Self {
-        Self { path: before.name().into(), old_bytes: Some(before.bytes()), before, after }
-    }
-
     /// What the file held when it was read. `None` if there was no such file.
     pub(super) fn old_bytes(&self) -> Option<&[u8]> {
         self.old_bytes.as_deref()
@@ -102,14 +98,14 @@ impl<'f> Workspace<'f> {
         Overlay { files: self.files, texts: texts.collect() }
     }
 
-    /// `None` unless it is valid for some version. Its tests are left out, as they change nothing on a server.
-    fn meaning_of(self, plan: &Path) -> Option<Meaning> {
+    /// `None` unless it is valid for some version.
+    fn meaning_of(self, plan: &Path, tests: Tests) -> Option<Meaning> {
         let source = self.read(plan).ok()?;
         let targets = [None, Some(Version::Hive4), Some(Version::Hive3)]
             .map(|version| version.map(|only| Some(only).into()));
-        let plan = targets.into_iter().find_map(|target| {
-            load_file(&source, &|path| self.open(path), target, Tests::LeftOut).plan
-        })?;
+        let plan = targets
+            .into_iter()
+            .find_map(|target| load_file(&source, &|path| self.open(path), target, tests).plan)?;
         let stored = plan.lower();
         Some(Meaning {
             name: plan.name.value,
@@ -174,12 +170,17 @@ impl Readers<'_> {
                 }
             }
         }
+        // Tests change nothing on a server, but a fix to a shared test must not break it for another plan.
+        let tests = match may_change {
+            MayChange::These(_) => Tests::LeftOut,
+            MayChange::TheseAndInvalid(_) => Tests::Kept,
+        };
         let edited = now.with_edits(edits);
         let then = Workspace::new(&edited);
         let unproven = others.par_iter().find_map_first(|&(plan, file)| {
             let (plan, file) = (plan.clone(), file.to_owned());
-            match now.meaning_of(&plan) {
-                Some(before) if then.meaning_of(&plan).as_ref() == Some(&before) => None,
+            match now.meaning_of(&plan, tests) {
+                Some(before) if then.meaning_of(&plan, tests).as_ref() == Some(&before) => None,
                 Some(_) => Some(Unproven::OtherPlan { plan, file }),
                 None if matches!(may_change, MayChange::TheseAndInvalid(_)) => None,
                 None => Some(Unproven::InvalidPlan { plan, file }),

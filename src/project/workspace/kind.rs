@@ -72,6 +72,11 @@ fn top_keys(source: &Source) -> Vec<(String, String)> {
         .collect()
 }
 
+/// A plan has one, unless it inherits it.
+pub(super) fn has_name(source: &Source) -> bool {
+    top_keys(source).iter().any(|(key, _)| key.trim() == "name")
+}
+
 fn has_main_key(source: &Source) -> bool {
     top_keys(source).iter().any(|(key, _)| ["name", "extends", "pools"].contains(&key.trim()))
 }

@@ -63,7 +63,7 @@ impl Finding {
     }
 
     /// Leaves its fix to a person.
-    pub(crate) fn doubt_fix(&mut self) {
+    pub(crate) fn mark_fix_unsafe(&mut self) {
         self.0.fix = self.0.fix.take().map(Fix::for_review);
     }
 
@@ -115,7 +115,7 @@ impl Finding {
         self.0.span.column()
     }
 
-    /// How to mend it. The wording may change between releases.
+    /// How to fix it. The wording may change between releases.
     #[must_use]
     pub fn advice(&self) -> Option<&str> {
         self.0.help.as_deref()
@@ -132,5 +132,14 @@ pub(crate) fn sort(findings: &mut Vec<Finding>) {
         (finding.file(), finding.0.span.range.start, finding.rule(), finding.message())
     }
     findings.sort_by(|a, b| key(a).cmp(&key(b)));
-    findings.dedup_by(|a, b| key(a) == key(b));
+    findings.dedup_by(|repeat, kept| {
+        if key(repeat) != key(kept) {
+            return false;
+        }
+        // A fix in a shared file is safe only if it is so for each plan that reports it.
+        if repeat.safe_fix().map(|fix| &fix.text) != kept.safe_fix().map(|fix| &fix.text) {
+            kept.mark_fix_unsafe();
+        }
+        true
+    });
 }

@@ -7,6 +7,7 @@ use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
 
 use encoding_rs::Encoding;
+use line_index::{LineCol, LineIndex, TextSize, WideEncoding, WideLineCol};
 
 /// The text of one input, with the name that messages call it by. Cheap to clone.
 #[derive(Clone)]
@@ -18,16 +19,8 @@ struct Contents {
     /// The text as it came, if that had a byte-order mark or other line endings.
     saved: Option<String>,
     encoding: &'static Encoding,
-    line_starts: OnceLock<Vec<usize>>,
-    /// How many characters come before each block of bytes, so that a column on a long line is quick to find.
-    characters_before: OnceLock<Vec<usize>>,
-}
-
-const BLOCK_BYTES: usize = 1024;
-
-/// In UTF-8, every byte of a character but the first starts with the bits 10.
-fn characters(bytes: &[u8]) -> usize {
-    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
+    /// Built when a place is first asked for.
+    lines: OnceLock<LineIndex>,
 }
 
 impl Source {
@@ -39,9 +32,8 @@ impl Source {
 
     fn encoded_in(name: String, saved: &str, encoding: &'static Encoding) -> Self {
         let text = saved.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        let saved = (text != saved).then(|| saved.to_owned());
-        let (line_starts, characters_before) = (OnceLock::new(), OnceLock::new());
-        Self(Arc::new(Contents { name, text, saved, encoding, line_starts, characters_before }))
+        let saved = if text == saved { None } else { Some(saved.to_owned()) };
+        Self(Arc::new(Contents { name, text, saved, encoding, lines: OnceLock::new() }))
     }
 
     /// What messages call it. For a file, that is its path.
@@ -54,18 +46,6 @@ impl Source {
     #[must_use]
     pub fn text(&self) -> &str {
         &self.0.text
-    }
-
-    fn characters_before(&self, offset: usize) -> usize {
-        let bytes = self.text().as_bytes();
-        let totals = self.0.characters_before.get_or_init(|| {
-            let totals = bytes.chunks(BLOCK_BYTES).scan(0, |total, block| {
-                *total += characters(block);
-                Some(*total)
-            });
-            std::iter::once(0).chain(totals).collect()
-        });
-        totals[offset / BLOCK_BYTES] + characters(&bytes[offset - offset % BLOCK_BYTES..offset])
     }
 
     /// The span of a range of bytes, clamped to whole characters of the text.
@@ -85,11 +65,29 @@ impl Source {
         })
     }
 
-    pub(crate) fn line_starts(&self) -> &[usize] {
-        self.0.line_starts.get_or_init(|| {
-            let after_breaks = self.text().match_indices('\n').map(|(at, _)| at + 1);
-            std::iter::once(0).chain(after_breaks).collect()
-        })
+    fn line_index(&self) -> &LineIndex {
+        self.0.lines.get_or_init(|| LineIndex::new(self.text()))
+    }
+
+    /// The line with this index, without its ending. One past the last is the end of the text.
+    fn line_at(&self, index: u32) -> Span {
+        let Some(range) = self.line_index().line(index) else {
+            return self.span(self.text().len()..self.text().len());
+        };
+        let (start, line) = (usize::from(range.start()), &self.text()[range]);
+        self.span(start..start + line.trim_end_matches('\n').len())
+    }
+
+    /// The reverse of [`Span::utf16_position`]. A column past the end of its line is at that end.
+    pub(crate) fn offset_at_utf16(&self, line: u32, column: u32) -> usize {
+        let range = self.line_at(line).range;
+        let wide = WideLineCol { line, col: column };
+        match self.line_index().to_utf8(WideEncoding::Utf16, wide) {
+            Some(place) if (place.col as usize) < range.len() => {
+                self.text().floor_char_boundary(range.start + place.col as usize)
+            }
+            _ => range.end,
+        }
     }
 }
 
@@ -111,23 +109,36 @@ impl Span {
         &self.source.text()[self.range.clone()]
     }
 
+    fn start(&self) -> LineCol {
+        let offset = TextSize::of(&self.source.text()[..self.range.start]);
+        self.source.line_index().line_col(offset)
+    }
+
+    /// The line and the column of its start, counted from 0.
+    fn position_in(&self, encoding: WideEncoding) -> (u32, u32) {
+        let start = self.start();
+        let wide = self.source.line_index().to_wide(encoding, start);
+        (start.line, wide.map_or(start.col, |wide| wide.col))
+    }
+
     /// The first line, counted from 1.
     pub(crate) fn line(&self) -> usize {
-        self.source.line_starts().partition_point(|&start| start <= self.range.start)
+        self.start().line as usize + 1
     }
 
     /// The first column in characters, counted from 1.
     pub(crate) fn column(&self) -> usize {
-        self.source.characters_before(self.range.start)
-            - self.source.characters_before(self.whole_line().range.start)
-            + 1
+        self.position_in(WideEncoding::Utf32).1 as usize + 1
+    }
+
+    /// The line and the column of its start as editors count them: from 0, and in UTF-16 units.
+    pub(crate) fn utf16_position(&self) -> (u32, u32) {
+        self.position_in(WideEncoding::Utf16)
     }
 
     /// The line that the span starts in.
     pub(crate) fn whole_line(&self) -> Self {
-        let (starts, line) = (self.source.line_starts(), self.line());
-        let end = starts.get(line).map_or(self.source.text().len(), |next| next - 1);
-        self.source.span(starts[line - 1]..end)
+        self.source.line_at(self.start().line)
     }
 
     /// The empty span just after it.

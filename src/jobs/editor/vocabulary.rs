@@ -8,10 +8,17 @@ use crate::plan::project::Project;
 use crate::plan::schema;
 use crate::sizing::capacity::file::ClusterFile;
 
-pub(super) static PLAN: LazyLock<Value> = LazyLock::new(|| schema::plan().to_value());
-pub(super) static PROJECT: LazyLock<Value> = LazyLock::new(|| schema::of::<Project>().to_value());
-pub(super) static CLUSTER: LazyLock<Value> =
-    LazyLock::new(|| schema::of::<ClusterFile>().to_value());
+static PLAN: LazyLock<Value> = LazyLock::new(|| schema::plan().to_value());
+static PROJECT: LazyLock<Value> = LazyLock::new(|| schema::of::<Project>().to_value());
+static CLUSTER: LazyLock<Value> = LazyLock::new(|| schema::of::<ClusterFile>().to_value());
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SchemaKind {
+    /// Also a base or an included file.
+    Plan,
+    Project,
+    Cluster,
+}
 
 /// A schema with all that it refers to, offers as a choice, or has as items.
 fn forms<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
@@ -26,7 +33,12 @@ fn forms<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
     std::iter::once(schema).chain(below).collect()
 }
 
-fn forms_at<'a>(root: &'a Value, keys: &[String]) -> Vec<&'a Value> {
+fn forms_at(kind: SchemaKind, keys: &[String]) -> Vec<&'static Value> {
+    let root: &Value = match kind {
+        SchemaKind::Plan => &PLAN,
+        SchemaKind::Project => &PROJECT,
+        SchemaKind::Cluster => &CLUSTER,
+    };
     keys.iter().fold(vec![root], |above, key| {
         let below = above
             .into_iter()
@@ -36,18 +48,19 @@ fn forms_at<'a>(root: &'a Value, keys: &[String]) -> Vec<&'a Value> {
 }
 
 /// Each with its description.
-pub(super) fn keys_at<'a>(root: &'a Value, keys: &[String]) -> Vec<(&'a str, &'a str)> {
-    let properties = forms_at(root, keys)
+pub(super) fn keys_at(
+    kind: SchemaKind,
+    keys: &[String],
+) -> Vec<(&'static str, Option<&'static str>)> {
+    let properties = forms_at(kind, keys)
         .into_iter()
         .filter_map(|form| form["properties"].as_object())
         .flatten();
-    properties
-        .map(|(key, schema)| (key.as_str(), schema["description"].as_str().unwrap_or_default()))
-        .collect()
+    properties.map(|(key, schema)| (key.as_str(), schema["description"].as_str())).collect()
 }
 
-pub(super) fn keywords_at<'a>(root: &'a Value, keys: &[String]) -> Vec<&'a str> {
-    let words = forms_at(root, keys)
+pub(super) fn keywords_at(kind: SchemaKind, keys: &[String]) -> Vec<&'static str> {
+    let words = forms_at(kind, keys)
         .into_iter()
         .flat_map(|form| form["enum"].as_array().into_iter().flatten().chain(form.get("const")));
     words.filter_map(Value::as_str).filter(|word| !word.contains(char::is_uppercase)).collect()

@@ -44,7 +44,9 @@ impl KeyScanner {
         {}
     }
 
-    fn line(&mut self, line: &str, is_last: bool) {
+    /// The last line is the one with the cursor, and has no ending.
+    fn line(&mut self, line: &str) {
+        let (is_last, line) = (!line.ends_with('\n'), line.trim_end_matches('\n'));
         let content = line.trim_start();
         if content.starts_with('#') || content.is_empty() && !is_last {
             return;
@@ -53,15 +55,21 @@ impl KeyScanner {
         // A bracket that was never closed ends where its key's block does.
         let last_block = self.levels.iter().rposition(|level| matches!(level, Nesting::Block(..)));
         if let Some(at) = last_block
-            .filter(|&at| matches!(self.levels[at], Nesting::Block(own, _) if indent <= own))
+            && matches!(self.levels[at], Nesting::Block(own, _) if indent <= own)
         {
             self.levels.truncate(at + 1);
         }
-        let item =
-            content.strip_prefix("- ").filter(|_| !self.is_in_brackets()).map(str::trim_start);
-        let content = item.unwrap_or(content);
-        // A list may stand at the indentation of its own key.
-        self.close_blocks(indent + usize::from(item.is_some()));
+        let content = match content.strip_prefix("- ") {
+            Some(item) if !self.is_in_brackets() => {
+                // A list may stand at the indentation of its own key.
+                self.close_blocks(indent + 1);
+                item.trim_start()
+            }
+            _ => {
+                self.close_blocks(indent);
+                content
+            }
+        };
         (self.text, self.has_key) = (String::new(), false);
         let (mut letters, mut quote) = (content.chars().peekable(), None);
         while let Some(letter) = letters.next() {
@@ -110,10 +118,11 @@ impl Cursor {
         let start = before.trim_end_matches(is_in_word).len();
         let end = source.text().len() - after.trim_start_matches(is_in_word).len();
         let mut scanner = KeyScanner::default();
-        let mut lines = before[..start].split('\n').peekable();
-        while let Some(line) = lines.next() {
-            scanner.line(line, lines.peek().is_none());
+        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        for line in before[..line_start].split_inclusive('\n') {
+            scanner.line(line);
         }
+        scanner.line(&before[line_start..start]);
         let is_at_value = match scanner.levels.last() {
             Some(Nesting::Braces(key)) => key.is_some(),
             Some(Nesting::Brackets) => true,

@@ -1,17 +1,26 @@
 //! A source as its file has it: with its encoding, its byte-order mark and its line endings.
 
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use similar::{DiffOp, TextDiff};
 
 use super::Source;
 
 const BOM: char = '\u{feff}';
 
+/// That of `<?xml version="1.0" encoding="ISO-8859-1"?>`.
+fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    let declaration = bytes.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
+    let (_, rest) = str::from_utf8(declaration).ok()?.split_once("encoding")?;
+    let label = rest.split(['"', '\'']).nth(1)?;
+    // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+    Some(Encoding::for_label(label.as_bytes())?.output_encoding())
+}
+
 impl Source {
-    /// UTF-8, or UTF-16 with a byte-order mark. The flag says that the bytes are neither.
+    /// UTF-8, unless a byte-order mark or an XML declaration says otherwise. The flag says that the bytes are not that.
     pub(crate) fn decoded(name: &str, bytes: &[u8]) -> (Self, bool) {
-        let encoding =
-            encoding_rs::Encoding::for_bom(bytes).map_or(UTF_8, |(encoding, _)| encoding);
+        let marked = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
+        let encoding = marked.or_else(|| declared_encoding(bytes)).unwrap_or(UTF_8);
         let (text, is_malformed) = encoding.decode_without_bom_handling(bytes);
         (Self::encoded_in(name.to_owned(), &text, encoding), is_malformed)
     }
@@ -26,7 +35,7 @@ impl Source {
         match self.0.encoding {
             encoding if encoding == UTF_16LE => units.flat_map(u16::to_le_bytes).collect(),
             encoding if encoding == UTF_16BE => units.flat_map(u16::to_be_bytes).collect(),
-            _ => self.saved_text().into(),
+            encoding => encoding.encode(self.saved_text()).0.into_owned(),
         }
     }
 

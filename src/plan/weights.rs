@@ -12,12 +12,16 @@ pub(crate) fn divisible(has_parent: bool) -> Decimal {
     Decimal::ONE - if has_parent { UNIT } else { Decimal::ZERO }
 }
 
+pub(crate) fn rounded_down(share: Decimal) -> Decimal {
+    share.trunc_with_scale(PLACES)
+}
+
 /// The parts sum to `whole` exactly. What rounding leaves goes to the largest remainders, and among equal ones
 /// to the least `K`.
 pub(crate) fn split<K: Ord>(whole: Decimal, weights: &[(K, Decimal)]) -> Vec<Decimal> {
     let total: Decimal = weights.iter().map(|(_, weight)| weight).sum();
     let exact = weights.iter().map(|(_, weight)| whole * weight / total).collect_vec();
-    let mut parts = exact.iter().map(|part| part.trunc_with_scale(PLACES)).collect_vec();
+    let mut parts = exact.iter().copied().map(rounded_down).collect_vec();
     let mut spare = whole - parts.iter().sum::<Decimal>();
     for index in
         (0..parts.len()).sorted_by_key(|&index| (parts[index] - exact[index], &weights[index].0))

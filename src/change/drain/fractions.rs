@@ -2,22 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use rust_decimal::Decimal;
+
 use crate::hive::names::parent;
 use crate::hive::stored::StoredPlan;
+use crate::plan::to_double;
+use crate::plan::weights::{UNIT, divisible, rounded_down};
 
-/// Fractions are worked out in millionths, so that their sums are exact.
-const WHOLE: i64 = 1_000_000;
-const LEAST: i64 = WHOLE / 100;
+/// For an extra pool that has no share: 1%.
+const LEAST: Decimal = Decimal::from_parts(1, 0, 0, false, 2);
 
-#[expect(clippy::cast_possible_truncation, reason = "it is at most a million")]
-fn millionths(fraction: f64) -> i64 {
+fn rounded(fraction: f64) -> Decimal {
     // The nudge keeps 0.29 from becoming 0.289999.
-    (fraction.clamp(0.0, 1.0) * 1e6 + 1e-6).floor() as i64
+    rounded_down(Decimal::try_from(fraction.clamp(0.0, 1.0) + 1e-12).unwrap_or_default())
 }
 
 /// Extra pools keep their fractions, up to half of their parent in all, and their siblings shrink to fit.
 /// Fractions that already fit come out unchanged.
-#[expect(clippy::cast_precision_loss, reason = "it is at most a million")]
 pub(super) fn make_room(plan: &mut StoredPlan, wanted: &StoredPlan) {
     let mut families: BTreeMap<Option<&str>, Vec<(&String, &mut f64)>> = BTreeMap::new();
     for (path, pool) in &mut plan.pools {
@@ -29,26 +30,30 @@ pub(super) fn make_room(plan: &mut StoredPlan, wanted: &StoredPlan) {
         if extra.is_empty() {
             continue;
         }
-        let asked = extra.iter().map(|(_, fraction)| millionths(**fraction));
-        let asked: Vec<i64> = asked.map(|part| if part == 0 { LEAST } else { part }).collect();
-        let room = if parent.is_none() && own.is_empty() { WHOLE } else { WHOLE / 2 };
-        let (sum, count) = (asked.iter().sum::<i64>(), i64::try_from(asked.len()).unwrap_or(room));
-        let fitted = |part: i64| if sum > room { 1 + part * (room - count) / sum } else { part };
-        let mut parts: Vec<i64> = asked.into_iter().map(fitted).collect();
-        // On Hive 3, children must leave their parent something.
-        let whole = if parent.is_some() { WHOLE - 1 } else { WHOLE };
-        let left = whole - parts.iter().sum::<i64>();
-        parts.extend(own.iter().map(|(_, fraction)| millionths(**fraction) * left / WHOLE));
+        let asked = extra.iter().map(|(_, fraction)| rounded(**fraction));
+        let asked: Vec<Decimal> =
+            asked.map(|part| if part.is_zero() { LEAST } else { part }).collect();
+        let room =
+            if parent.is_none() && own.is_empty() { Decimal::ONE } else { Decimal::new(5, 1) };
+        let sum: Decimal = asked.iter().sum();
+        // Each keeps a unit at least.
+        let shared = room - UNIT * Decimal::from(asked.len());
+        let fitted =
+            |part| if sum > room { UNIT + rounded_down(part * shared / sum) } else { part };
+        let mut parts: Vec<Decimal> = asked.into_iter().map(fitted).collect();
+        let left = divisible(parent.is_some()) - parts.iter().sum::<Decimal>();
+        parts.extend(own.iter().map(|(_, fraction)| rounded_down(rounded(**fraction) * left)));
         if parent.is_none() {
-            // Root pools must sum to 1, so the largest wanted pool gets what rounding has left.
-            let spare = WHOLE - parts.iter().sum::<i64>();
+            // Root pools must sum to 1, so the largest wanted pool gets what rounding has left. `weights::split`
+            // would spread it, and the stages would then differ from those that a release has printed.
+            let spare = Decimal::ONE - parts.iter().sum::<Decimal>();
             let takers = if own.is_empty() { &mut parts[..] } else { &mut parts[extra.len()..] };
             if let Some(largest) = takers.iter_mut().max() {
                 *largest += spare;
             }
         }
         for ((_, fraction), part) in extra.into_iter().chain(own).zip(parts) {
-            *fraction = part as f64 / 1e6;
+            *fraction = to_double(part);
         }
     }
 }

@@ -8,19 +8,16 @@ use crate::change::migrate::Script;
 use crate::change::options::Options;
 use crate::change::status::ClusterStatus;
 use crate::hive::metrics::{Metrics, Scrape};
+use crate::jobs::capacity::NamedCluster;
 use crate::jobs::error::Error;
 use crate::jobs::history::HistoryInput;
 use crate::jobs::simulate::ServerSettings;
+use crate::jobs::size::{Executors, Mib, Ratios, SizeRequest, USUAL_NAME};
 use crate::jobs::suggest::SuggestOptions;
 use crate::plan::Plan;
-use crate::project::lint::cluster_findings;
 use crate::project::workspace::{Scope, Workspace};
-use crate::report::capacity::CapacityReport;
 use crate::report::outline::Outline;
-use crate::report::size::SizeReport;
 use crate::report::{self, findings};
-use crate::sizing::capacity::memory::Mib;
-use crate::sizing::capacity::size::{Hardware, Ratios, daemon};
 use crate::text::diagnostic::Code;
 use crate::text::source::Source;
 
@@ -88,10 +85,10 @@ impl Workspace<'_> {
         cluster: &Path,
         options: &Options,
     ) -> Result<Report, Error> {
-        let cluster = self.cluster(cluster, None, &Scope::default(), options.hive.or(plan.hive))?;
-        let found = cluster_findings(plan, &cluster);
-        let capacity = CapacityReport::new(plan, &cluster, &found);
-        Ok(Report::new(findings::plain(&found) + &capacity.text(), &capacity))
+        let cluster = NamedCluster { path: Some(cluster), nodes: None };
+        let found =
+            crate::jobs::capacity::capacity(*self, plan, &Scope::default(), cluster, options.hive)?;
+        Ok(Report::new(findings::plain(&found.findings) + &found.report.text(), &found.report))
     }
 }
 
@@ -132,18 +129,21 @@ pub fn size(
     executors: u16,
     plan: Option<&Plan>,
 ) -> Result<Report, Error> {
-    let hardware = Hardware {
+    let request = SizeRequest {
         nodes: nodes.get().into(),
+        other_nodes: 0,
         node_memory: Mib(node_memory.into()),
         reserved: Mib(reserved.into()),
-        executors: executors.into(),
-        other_nodes: 0,
+        executors: Executors::Exactly(executors.into()),
         ssd: None,
-        ams: plan.map(|plan| plan.lower().total_parallelism()),
+        ssd_path: None,
+        plan,
+        ratios: Ratios::USUAL,
+        name: USUAL_NAME,
+        queue: None,
     };
-    let daemon = daemon(&hardware, &Ratios::USUAL)?;
-    let sizes = SizeReport::new(&daemon, &hardware, &Ratios::USUAL, "--name llap0");
-    Ok(Report::new(sizes.text(&daemon, &hardware, &Ratios::USUAL), &sizes))
+    let sizes = crate::jobs::size::size(&request, &|_| {})?;
+    Ok(Report::new(sizes.text(), &sizes))
 }
 
 /// The page of an error, a warning or a hazard, such as `root-sum`, in Markdown.

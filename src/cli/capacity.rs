@@ -9,9 +9,9 @@ use super::files::WORKSPACE;
 use super::flags::TextOrJson;
 use super::plans::OnePlan;
 use super::terminal;
-use crate::project::lint::{FATAL_ON_CLUSTER, cluster_findings};
-use crate::project::workspace::{Chosen, WorkspaceError};
-use crate::report::{self, capacity::CapacityReport};
+use crate::jobs::capacity::{NamedCluster, capacity};
+use crate::jobs::inputs::Chosen;
+use crate::report;
 
 /// Say whether a plan fits and works on a cluster, and what each pool is guaranteed
 #[derive(Args)]
@@ -35,20 +35,15 @@ pub(super) struct Capacity {
 impl Capacity {
     pub(super) fn run(self) -> CliResult {
         let Chosen { plan, scope, options, .. } = self.plan.load()?;
-        let path = self.cluster.or(scope.cluster()).ok_or(WorkspaceError::NoCluster)?;
-        let cluster = WORKSPACE.cluster(&path, self.nodes, &scope, options.hive.or(plan.hive))?;
-        let findings = cluster_findings(&plan, &cluster);
-        let report = CapacityReport::new(&plan, &cluster, &findings);
+        let cluster = NamedCluster { path: self.cluster.as_deref(), nodes: self.nodes };
+        let assessment = capacity(WORKSPACE, &plan, &scope, cluster, options.hive)?;
         match self.format {
             TextOrJson::Text => {
-                terminal::print_styled(&(report::findings::human(&findings) + &report.text()))?;
+                let findings = report::findings::human(&assessment.findings);
+                terminal::print_styled(&(findings + &assessment.report.text()))?;
             }
-            TextOrJson::Json => terminal::print(&report::json(&report))?,
+            TextOrJson::Json => terminal::print(&report::json(&assessment.report))?,
         }
-        if findings.iter().any(|finding| FATAL_ON_CLUSTER.contains(&finding.code())) {
-            Err(Stop::Quietly(Exit::Invalid))
-        } else {
-            Ok(())
-        }
+        if assessment.has_fatal_finding() { Err(Stop::Quietly(Exit::Invalid)) } else { Ok(()) }
     }
 }

@@ -23,8 +23,6 @@ pub(super) enum Stop {
     Denied(Vec<Hazard>),
     #[error("there is no rule `{name}`; {}", near.map_or("`hiveplan explain` lists them".to_owned(), |near| format!("did you mean `{near}`?")))]
     UnknownCode { name: String, near: Option<&'static str> },
-    #[error("executors need memory: give --executor-memory above 0, and --min-cache below 99%")]
-    NoExecutorMemory,
     #[error("cannot write the result: {0}")]
     Output(std::io::Error),
     /// The command has said all there is to say.

@@ -4,16 +4,13 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 
-use super::exit::{CliResult, Stop};
+use super::exit::CliResult;
 use super::files::WORKSPACE;
 use super::flags::{HiveFlag, TextOrJson};
 use super::plans::EnvFlag;
 use super::terminal;
-use crate::plan::units::share;
-use crate::report::{self, size::SizeReport};
-use crate::sizing::capacity::memory::Mib;
-use crate::sizing::capacity::size::{Hardware, Ratios, daemon, most_executors};
-use crate::text::shell_word;
+use crate::jobs::size::{Executors, Mib, Ratios, SizeRequest, USUAL_NAME, share, size};
+use crate::report;
 
 /// Size the LLAP daemons, and print the command that launches them
 #[derive(Args)]
@@ -67,7 +64,7 @@ pub(super) struct Size {
     #[arg(long, value_name = "SHARE", default_value = "20%", value_parser = share)]
     min_cache: f64,
     /// The name of the LLAP application
-    #[arg(long, default_value = "llap0")]
+    #[arg(long, default_value = USUAL_NAME)]
     name: String,
     /// Its YARN queue
     #[arg(long)]
@@ -83,70 +80,36 @@ pub(super) struct Size {
 
 impl Size {
     pub(super) fn run(self) -> CliResult {
-        if self.executor_memory.0 == 0 || self.min_cache >= 0.99 {
-            return Err(Stop::NoExecutorMemory);
-        }
-        let chosen = self
-            .plan
-            .as_ref()
-            .map(|plan| WORKSPACE.choose(plan, self.env.name(), self.version.hive))
-            .transpose()?;
-        let Self {
-            nodes,
-            node_memory,
-            reserved,
-            other_nodes,
-            ssd,
-            executor_memory,
-            headroom,
-            max_headroom,
-            min_cache,
-            am_memory,
-            service_am_memory,
-            ..
-        } = self;
-        let mut hardware = Hardware {
-            nodes,
-            node_memory,
-            reserved,
-            other_nodes,
-            ssd,
-            executors: self.executors.or(self.cores).unwrap_or(1),
-            ams: chosen.map(|chosen| chosen.plan.lower().total_parallelism()),
+        let chosen = match &self.plan {
+            Some(plan) => Some(WORKSPACE.choose(plan, self.env.name(), self.version.hive)?),
+            None => None,
         };
-        let ratios = Ratios {
-            executor_memory,
-            headroom,
-            max_headroom,
-            min_cache,
-            am_memory,
-            service_am_memory,
+        let request = SizeRequest {
+            nodes: self.nodes,
+            other_nodes: self.other_nodes,
+            node_memory: self.node_memory,
+            reserved: self.reserved,
+            executors: match self.cores {
+                Some(cores) => Executors::ForCores(cores),
+                None => Executors::Exactly(self.executors.unwrap_or(1)),
+            },
+            ssd: self.ssd,
+            ssd_path: self.ssd_path.as_deref(),
+            plan: chosen.as_ref().map(|chosen| &chosen.plan),
+            ratios: Ratios {
+                executor_memory: self.executor_memory,
+                headroom: self.headroom,
+                max_headroom: self.max_headroom,
+                min_cache: self.min_cache,
+                am_memory: self.am_memory,
+                service_am_memory: self.service_am_memory,
+            },
+            name: &self.name,
+            queue: self.queue.as_deref(),
         };
-        if let Some(cores) = self.cores {
-            hardware.executors = most_executors(&hardware, &ratios).unwrap_or(1);
-            if hardware.executors < cores {
-                terminal::note(&format!(
-                    "the memory holds executors for only {} of the {cores} cores",
-                    hardware.executors
-                ));
-            }
-        }
-        let path = self.ssd_path.map(|path| format!("hive.llap.io.allocator.mmap.path={path}"));
-        let settings =
-            ssd.map(|_| "hive.llap.io.allocator.mmap=true").into_iter().chain(path.as_deref());
-        let daemon = daemon(&hardware, &ratios)?;
-        let names = ["--name", &self.name]
-            .into_iter()
-            .chain(self.queue.iter().flat_map(|queue| ["--queue", queue]))
-            .chain(settings.flat_map(|setting| ["--hiveconf", setting]));
-        let sizes = SizeReport::new(
-            &daemon,
-            &hardware,
-            &ratios,
-            &names.map(shell_word).collect::<Vec<_>>().join(" "),
-        );
+        let sizes = size(&request, &terminal::tell)?;
         terminal::print(&match self.format {
-            TextOrJson::Text => sizes.text(&daemon, &hardware, &ratios),
+            TextOrJson::Text => sizes.text(),
             TextOrJson::Json => report::json(&sizes),
         })
     }

@@ -1,6 +1,7 @@
 //! What a user asks for, from start to end. The command line, the library and the language server call these.
 
 mod apply;
+pub(crate) mod capacity;
 mod change;
 pub(crate) mod check;
 #[cfg(feature = "cli")]
@@ -27,6 +28,7 @@ pub(crate) mod schedule;
 pub(crate) mod schema;
 pub(crate) mod show;
 pub(crate) mod simulate;
+pub(crate) mod size;
 #[cfg(feature = "cli")]
 pub(crate) mod status;
 pub(crate) mod suggest;

@@ -22,7 +22,7 @@ use crate::text::count;
     after_help = "Examples:\n  hiveplan import dump.tsv --out plans/\n  hiveplan import create-plans.sql --out plans/\n  hiveplan import capacity-scheduler.xml --out plans/ --ams 20\n  hiveplan import --env prod --update"
 )]
 pub(super) struct Import {
-    /// A dump, a folder of its five tables, a SQL script, a capacity-scheduler.xml, or `-` for standard input [default: ask the server]
+    /// A dump, a folder of its five tables, a SQL script, YARN's queues (XML, key=value or JSON), or `-` for standard input [default: ask the server]
     file: Option<PathBuf>,
     /// The folder to write <plan>.yaml in
     #[arg(long, value_name = "DIR", required_unless_present = "env")]
@@ -42,10 +42,10 @@ pub(super) struct Import {
     /// Write shared bases, defaults and weights in place of near-copies, as `factor` does
     #[arg(long, conflicts_with = "update")]
     factor: bool,
-    /// For a capacity-scheduler.xml: the plan's name [default: main]
+    /// For YARN's queues: the plan's name [default: main]
     #[arg(long, requires = "file", conflicts_with = "update")]
     name: Option<String>,
-    /// For a capacity-scheduler.xml: how many Tez AMs to split among the pools [default: 4 for each]
+    /// For YARN's queues: how many Tez AMs to split among the pools [default: 4 for each]
     #[arg(long, value_name = "N", requires = "file", conflicts_with = "update", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     ams: Option<u32>,
     /// Let --force overwrite an environment's plans with those of another server

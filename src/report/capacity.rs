@@ -13,6 +13,7 @@ use crate::hive::shares::percent;
 use crate::plan::Plan;
 use crate::sizing::capacity::cluster::Cluster;
 use crate::sizing::capacity::memory::Mib;
+use crate::sizing::capacity::yarn::limit::{Limit, LimitKind, Room};
 use crate::text::diagnostic::Finding;
 use crate::text::printable;
 
@@ -35,7 +36,9 @@ pub(crate) struct CapacityReport {
     /// The AMs of both kinds that run in the plan's queue.
     ams_in_queue: i64,
     am_memory_mb: Option<i64>,
+    /// While other queues use theirs, and before YARN rounds it up to its minimum allocation.
     queue_am_limit_mb: Option<i64>,
+    /// Beside LLAP's own AM, if that is in the same queue.
     ams_within_limit: Option<i64>,
     ams_beside_daemons: Option<i64>,
     /// For each trigger on a count of tasks, about how many bytes a scan has at its limit.
@@ -50,6 +53,8 @@ pub(crate) struct CapacityReport {
     files: Vec<String>,
     #[serde(skip)]
     is_off: bool,
+    #[serde(skip)]
+    am_limit: Option<Room>,
     findings: Vec<FindingReport>,
 }
 
@@ -83,66 +88,32 @@ impl CapacityReport {
                 },
             )
         });
-        let (ams_in_queue, fits) = (cluster.ams(outline.tez_ams).1, cluster.fits(outline.tez_ams));
-        let alone = cluster.queue.path.iter().filter(|_| fits == Some(true)).map(|path| {
-            format!(
+        let fits = cluster.fits(outline.tez_ams);
+        let mut assumed = cluster.assumed.clone();
+        if let (Some(true), Some(path)) = (fits, &cluster.queue.path) {
+            assumed.push(format!(
                 "nothing runs in `{path}` but the AMs of {} HiveServer2, and any LLAP daemons",
                 cluster.servers
-            )
-        });
-        let checks = [
-            (
-                cluster.queue.partition.is_none(),
-                "the queue's partition: its AMs run on labelled nodes, and no file tells how many (give queue_memory)",
-            ),
-            (
-                cluster.queue.has_daemons.is_some() || cluster.queue.path.is_none(),
-                "whether the daemons are in the AMs' queue (give hive.llap.daemon.queue.name)",
-            ),
-            (
-                cluster
-                    .ams_in_queue_of(cluster.queue.guaranteed)
-                    .is_none_or(|fit| fit >= ams_in_queue)
-                    || fits.is_some(),
-                "the other queues' load: the AMs need more than their queue is guaranteed",
-            ),
-            (
-                cluster.ams_within_limit().is_some()
-                    || cluster.queue.refusal.is_some()
-                    || cluster.queue.partition.is_some(),
-                "the queue's AM limit (give am_memory and queue_memory, or node_memory and the XML files; the Fair Scheduler's are not read)",
-            ),
-            (
-                cluster.ams_beside_daemons().is_some(),
-                "room for AMs beside the daemons (give node_memory, daemon_memory and am_memory)",
-            ),
-            (
-                cluster.has_hive_site,
-                "the settings that turn workload management off (give hive_site)",
-            ),
-            (
-                !cluster.warehouses.is_empty(),
-                "the file system of byte triggers (give hive.metastore.warehouse.dir, and fs.defaultFS if that has no scheme)",
-            ),
-            (cluster.cache.is_some(), "scans against the cache (give cache)"),
-            (cluster.container.is_some(), "Tez's memory (give hive.tez.container.size)"),
-        ];
+            ));
+        }
+        let am_limit = cluster.limit(&LimitKind::AmLimit).map(|limit| limit.least);
         Self {
             version: JSON_VERSION,
             plan: outline.name,
             executors: cluster.all_executors(),
             pools: pools.collect(),
             plan_ams: outline.tez_ams,
-            session_ams: cluster.session_ams.0,
-            ams_in_queue,
+            session_ams: cluster.session_ams.all,
+            ams_in_queue: cluster.ams_in_queue(outline.tez_ams),
             fits,
             is_off: !cluster.switches.is_empty(),
-            assumed: cluster.assumed.iter().cloned().chain(alone).collect(),
+            am_limit,
+            assumed,
             files: cluster.files.clone(),
-            am_memory_mb: cluster.am_memory.map(|memory| memory.0),
-            queue_am_limit_mb: cluster.am_limit().map(|memory| memory.0),
-            ams_within_limit: cluster.ams_within_limit(),
-            ams_beside_daemons: cluster.ams_beside_daemons(),
+            am_memory_mb: cluster.am_memory().map(|memory| memory.0),
+            queue_am_limit_mb: cluster.queue.am_limit.map(|memory| memory.0),
+            ams_within_limit: am_limit.map(|room| room.ams),
+            ams_beside_daemons: cluster.limit(&LimitKind::Nodes).map(|limit| limit.least.ams),
             task_limit_bytes: plan
                 .triggers
                 .iter()
@@ -150,12 +121,7 @@ impl CapacityReport {
                     Some((name.clone(), cluster.bytes_at_task_limit(&trigger.condition)?))
                 })
                 .collect(),
-            not_checked: checks
-                .into_iter()
-                .filter(|(is_known, _)| !is_known)
-                .map(|(_, what)| what.to_owned())
-                .chain(cluster.queue.doubts.iter().cloned())
-                .collect(),
+            not_checked: not_checked(cluster, outline.tez_ams),
             findings: findings.iter().map(Into::into).collect(),
         }
     }
@@ -181,14 +147,13 @@ impl CapacityReport {
             "Tez AMs: {} for the plan and {} for session pools.",
             self.plan_ams, self.session_ams
         )];
-        if let Some(((each, limit), fit)) =
-            self.am_memory_mb.zip(self.queue_am_limit_mb).zip(self.ams_within_limit)
-        {
+        if let (Some(each), Some(limit)) = (self.am_memory_mb, self.am_limit) {
             let (ams, all) = (self.ams_in_queue, Mib(self.ams_in_queue.saturating_mul(each)));
             lines.push(format!(
-                "In the plan's queue, {ams} of {} take {all}; its AM limit of {} holds {fit}.",
+                "In the plan's queue, {ams} of {} take {all}; its AM limit of {} holds {}.",
                 Mib(each),
-                Mib(limit).about()
+                limit.size,
+                limit.ams
             ));
         }
         lines.extend(
@@ -202,10 +167,9 @@ impl CapacityReport {
             self.not_checked.iter().map(|what| format!("Not checked: {}.", printable(what))),
         );
         lines.extend(self.assumed.iter().map(|what| format!("Assumed: {}.", printable(what))));
-        lines.extend(
-            (!self.files.is_empty())
-                .then(|| format!("Read: {}.", printable(&self.files.join(", ")))),
-        );
+        if !self.files.is_empty() {
+            lines.push(format!("Read: {}.", printable(&self.files.join(", "))));
+        }
         lines.push(
             match self.fits {
                 Some(true) if self.is_off => {
@@ -224,4 +188,50 @@ impl CapacityReport {
             lines.iter().join("\n")
         )
     }
+}
+
+/// For a plan with this many slots.
+fn not_checked(cluster: &Cluster, slots: i64) -> Vec<String> {
+    let queue = &cluster.queue;
+    let has_am_limit = cluster.limit(&LimitKind::AmLimit).is_some();
+    let gaps = [
+        (
+            queue.partition.is_some(),
+            "the queue's partition: its AMs run on labelled nodes, and no file tells how many (give queue_memory)",
+        ),
+        (
+            queue.path.is_some() && queue.has_daemons.is_none(),
+            "whether the daemons are in the AMs' queue (give hive.llap.daemon.queue.name)",
+        ),
+        (
+            !has_am_limit && queue.refusal.is_none() && queue.partition.is_none(),
+            "the queue's AM limit (give am_memory and queue_memory, or node_memory and the XML files; the Fair Scheduler's are not read)",
+        ),
+        (
+            has_am_limit && queue.path.is_none(),
+            "the queue's other limits (give hive.server2.tez.interactive.queue and capacity_scheduler)",
+        ),
+        (
+            cluster.limit(&LimitKind::Nodes).is_none(),
+            "room for AMs beside the daemons (give node_memory, daemon_memory and am_memory)",
+        ),
+        (!cluster.has_hive_site, "the settings that turn workload management off (give hive_site)"),
+        (
+            cluster.warehouses.is_empty(),
+            "the file system of byte triggers (give hive.metastore.warehouse.dir, and fs.defaultFS if that has no scheme)",
+        ),
+        (cluster.cache.is_none(), "scans against the cache (give cache)"),
+        (cluster.container.is_none(), "Tez's memory (give hive.tez.container.size)"),
+    ];
+    let mut lines = Vec::new();
+    for (is_gap, what) in gaps {
+        if is_gap {
+            lines.push(what.to_owned());
+        }
+    }
+    lines.extend(cluster.unusable.iter().chain(&queue.not_known).cloned());
+    if cluster.fits(slots).is_none() {
+        lines.extend(cluster.tight_limits(slots).map(Limit::why_not_known));
+    }
+    lines
 }

@@ -148,7 +148,13 @@ fn each_setting_that_breaks_a_plan_is_found() {
         ),
     ];
     for (file, from, to, rule, code) in cases {
-        assert_eq!(rules(example().edit(file, from, to), code), [rule], "{to}");
+        let scratch = example();
+        scratch
+            .edit("cluster.yaml", "conf_dir", "hadoop_version: 3.4\nconf_dir")
+            .edit(file, from, to);
+        let mut found = rules(&scratch, code);
+        found.dedup();
+        assert_eq!(found, [rule], "{to}");
     }
 }
 
@@ -279,7 +285,11 @@ fn fits_is_not_said_of_a_queue_whose_partition_or_tenants_are_unknown() {
         vec![("hive-site.xml", property("hive.server2.enable.doAs", "${env.AS}"))],
         vec![("yarn-site.xml", property("yarn.scheduler.maximum-allocation-mb", "8192"))],
         // 95% holds the AMs only while the other queue lends it memory.
-        vec![scheduler("root.llap.capacity", "95")],
+        vec![
+            scheduler("root.llap.capacity", "95"),
+            scheduler("root.default.capacity", "5"),
+            scheduler("root.llap.user-limit-factor", "2"),
+        ],
         vec![("hive-site.xml", property("hive.llap.daemon.queue.name", "${env.Q}"))],
         vec![("yarn-site.xml", property("yarn.resourcemanager.scheduler.class", "FairScheduler"))],
     ] {
@@ -351,4 +361,205 @@ fn size_gives_the_queue_executors_from_cores_and_a_cache_on_ssd() {
         .says("mmap=true")
         .says("mmap.path=/ssd");
     size("--executors 40 --ssd 200g").says("--cache 200g");
+}
+
+/// The example under these settings. A name that starts with a dot is the scheduler's.
+fn with_settings(keys: &str, settings: &[(&str, &str)]) -> serde_json::Value {
+    let settings = settings.iter().map(|(key, value)| {
+        let prefix = if key.starts_with('.') { "yarn.scheduler.capacity" } else { "" };
+        format!("{prefix}{key}: '{value}'")
+    });
+    let settings = settings.collect::<Vec<_>>().join(", ");
+    let cluster =
+        format!("nodes: 10\nother_nodes: 0\nconf_dir: .\nsettings: {{{settings}}}\n{keys}");
+    example()
+        .write("cluster.yaml", cluster)
+        .run("capacity daytime.yaml --cluster cluster.yaml --format json")
+        .json()
+}
+
+#[test]
+fn a_setting_that_bears_on_the_queue_and_is_not_modelled_is_named() {
+    let acls = [("yarn.acl.enable", "true"), (".root.acl_submit_applications", "yarn,hive admins")];
+    let cases: [(&[(&str, &str)], &str); 15] = [
+        (&[("yarn.node-labels.am.default-node-label-expression", "CORE")], "labelled `CORE`"),
+        (&[("yarn.node-labels.enabled", "true")], "yarn.node-labels.enabled"),
+        (&[("yarn.scheduler.configuration.store.class", "zk")], "out of date"),
+        // A file that may be out of date is no ground for "does not fit" either.
+        (
+            &[
+                ("yarn.scheduler.configuration.store.class", "leveldb"),
+                (".root.llap.state", "STOPPED"),
+            ],
+            "is stopped",
+        ),
+        (&[("yarn.scheduler.queue-placement-rules", "app-name")], "queue-placement-rules"),
+        (&[(".root.llap.maximum-application-lifetime", "3600")], "after 1h"),
+        (&[(".root.default-application-lifetime", "86400")], "after 1d"),
+        (&[(".user.hive.max-parallel-apps", "3")], "max-parallel-apps leaves room for 2"),
+        (&[(".root.llap.max-parallel-apps", "24")], "give hadoop_version"),
+        (&[(".root.llap.user-settings.hive.weight", "0.5")], "user-settings.hive.weight"),
+        (&[(".root.auto-queue-creation-v2.enabled", "true")], "auto-queue-creation-v2"),
+        (&[(".root.llap.reservable", "true")], "reservable"),
+        (&[(".vendor-limit", "3")], "capacity.vendor-limit"),
+        (&[(".root.llap.maximum-am-resource-percent", "${env.AMS}")], "variable"),
+        (&acls, "acl_submit_applications"),
+    ];
+    for (settings, named) in cases {
+        let report = with_settings("", settings);
+        assert_eq!(
+            (&report["fits"], &report["findings"]),
+            (&json!(null), &json!([])),
+            "{settings:?}"
+        );
+        assert!(report["not_checked"].to_string().contains(named), "{}", report["not_checked"]);
+    }
+    assert_eq!(with_settings("user: hive", &acls)["fits"], true);
+    assert_eq!(with_settings("user: admins", &acls)["fits"], json!(null));
+    let limited = [(".user.hive.max-parallel-apps", "3")];
+    assert_eq!(with_settings("user: hive\nhadoop_version: 3.4.1", &limited)["fits"], false);
+    assert_eq!(with_settings("user: other", &limited)["fits"], true);
+}
+
+#[test]
+fn settings_with_no_bearing_on_the_queue_leave_the_verdict_alone() {
+    let report = with_settings(
+        "",
+        &[
+            (".node-locality-delay", "40"),
+            (".default.minimum-user-limit-percent", "100"),
+            (".schedule-asynchronously.maximum-threads", "1"),
+            (".queue-mappings-override.enable", "false"),
+            (".root.accessible-node-labels", "*"),
+            (".root.gone.capacity", "50"),
+            (".root.default.maximum-application-lifetime", "60"),
+            (".root.default.vendor-limit", "3"),
+            (".root.maximum-application-lifetime", "60"),
+            (".root.llap.maximum-application-lifetime", "0"),
+            (".root.llap.acl_submit_applications", "nobody"),
+            (".root.llap.auto-create-child-queue.enabled", "false"),
+            ("yarn.acl.enable", "true"),
+            ("yarn.scheduler.configuration.store.class", "file"),
+        ],
+    );
+    assert_eq!((&report["fits"], &report["not_checked"]), (&json!(true), &json!([])));
+}
+
+#[test]
+fn a_setting_that_is_of_no_use_or_in_the_wrong_unit_is_named() {
+    for (key, value, fits) in [
+        ("hive.llap.io.memory.size", "40960", json!(true)),
+        ("hive.llap.io.memory.size", "2000000", json!(true)),
+        ("hive.llap.io.enabled", "no", json!(true)),
+        ("hive.tez.container.size", "4", json!(true)),
+        ("hive.tez.container.size", "0", json!(true)),
+        ("hive.tez.java.opts", "-Xmx3276", json!(true)),
+        ("hive.tez.java.opts", "-Xmx${heap}", json!(true)),
+        ("hive.auto.convert.join.noconditionaltask.size", "1024", json!(true)),
+        ("tez.runtime.io.sort.mb", "268435456", json!(true)),
+        ("tez.grouping.max-size", "1024", json!(true)),
+        ("tez.grouping.split-waves", "0", json!(true)),
+        ("tez.am.resource.memory.mb", "4", json!(null)),
+        ("tez.am.resource.memory.mb", "-1", json!(null)),
+        ("hive.llap.daemon.yarn.container.mb", "48", json!(null)),
+        ("yarn.nodemanager.resource.memory-mb", "210453397504", json!(null)),
+        ("yarn.scheduler.minimum-allocation-mb", "0", json!(null)),
+        ("yarn.scheduler.capacity.root.llap.capacity", "99,0", json!(null)),
+        ("yarn.scheduler.capacity.root.llap.maximum-applications", "many", json!(null)),
+        ("yarn.scheduler.capacity.root.llap.state", "PAUSED", json!(null)),
+    ] {
+        let report = with_settings("", &[(key, value)]);
+        let named = format!("{key}, which is {value}: ");
+        assert!(report["not_checked"].to_string().contains(&named), "{named}{report}");
+        assert_eq!(report["fits"], fits, "{key}");
+    }
+    let unset = with_settings("", &[("hive.tez.container.size", "-1")]);
+    assert!(!unset["not_checked"].to_string().contains("which is"));
+    let scratch = example();
+    scratch.edit("cluster.yaml", "conf_dir", "cache: 40kb\nconf_dir");
+    scratch.run("capacity daytime.yaml --cluster cluster.yaml").exits(1).says("at least 1m");
+}
+
+/// The values are those that the `get` of tests/hive/yarn gives for such files on Hadoop 3.4.1.
+#[test]
+fn includes_a_doctype_and_a_declared_encoding_are_read_as_hadoop_reads_them() {
+    let am = |value: &str| property("tez.am.resource.memory.mb", value);
+    let site = |inside: &str| {
+        format!(
+            "<configuration xmlns:xi='http://www.w3.org/2001/XInclude'>{inside}</configuration>"
+        )
+    };
+    let include = |href: &str| format!("<xi:include href='{href}'/>");
+    let fallback = |href: &str| {
+        format!("<xi:include href='{href}'><xi:fallback>{}</xi:fallback></xi:include>", am("1024"))
+    };
+    let scratch = example();
+    scratch
+        .write("a b.xml", site(&am("2048")))
+        .write("final.xml", am("2048").replace("</value>", "</value><final>true</final>"))
+        .write("sub/outer.xml", site(&include("inner.xml")))
+        .write("sub/inner.xml", am("1024"))
+        .write("inner.xml", am("3072"))
+        .write("loop.xml", site(&include("sub/../tez-site.xml")));
+    let run = |tez_site: &[u8]| {
+        scratch
+            .write("tez-site.xml", tez_site)
+            .run("capacity daytime.yaml --cluster . --format json")
+    };
+    let url = format!("file://{}", scratch.path("a%20b.xml").display());
+    for (text, memory) in [
+        (site(&include("a b.xml")), 2048),
+        (site(&include(&url)), 2048),
+        (site(&(am("1024") + &include("a b.xml"))), 2048),
+        (site(&(include("a b.xml") + &am("1024"))), 1024),
+        (site(&(include("final.xml") + &am("1024"))), 2048),
+        (site(&include("sub/outer.xml")), 3072),
+        (site(&fallback("a b.xml")), 2048),
+        (site(&(am("3072") + &fallback("missing.xml"))), 1024),
+        (format!("<!DOCTYPE configuration [<!ENTITY am '2048'>]>{}", site(&am("&am;"))), 2048),
+    ] {
+        assert_eq!(run(text.as_bytes()).exits(0).json()["am_memory_mb"], memory, "{text}");
+    }
+    run(site(&(am("1024") + &include("a b.xml"))).as_bytes())
+        .says("Hadoop 3.1.0 keeps")
+        .says("\"a b.xml\"");
+    let latin = [
+        &b"<?xml version='1.0' encoding='ISO-8859-1'?><!-- caf\xe9 -->"[..],
+        site(&am("2048")).as_bytes(),
+    ]
+    .concat();
+    assert_eq!(run(&latin).exits(0).json()["am_memory_mb"], 2048);
+    for (text, cause) in [
+        (site(&include("missing.xml")), "cannot read missing.xml"),
+        (site(&include("loop.xml")), "includes itself"),
+        (site(&include("http://127.0.0.1:12200/a.xml")), "only local files"),
+        (site(&include("a b.xml").repeat(101)), "more than 100 includes"),
+        (
+            format!("<!DOCTYPE configuration [<!ENTITY am SYSTEM 'inner.xml'>]>{}", site("&am;")),
+            "entity `am`",
+        ),
+    ] {
+        run(text.as_bytes()).exits(1).says(cause);
+    }
+}
+
+/// The counts are those of tests/hive/yarn for the example, on both versions.
+#[test]
+fn one_user_gets_the_guaranteed_memory_times_the_factor_and_one_more_am() {
+    let scratch = example();
+    let fits = |slots: u32| {
+        let plan = format!(
+            "name: p\ndefault_pool: a\npools: {{a: {{fraction: 1, parallelism: {slots}}}}}"
+        );
+        scratch.write("p.yaml", plan).run("capacity p.yaml --cluster . --format json").json()
+    };
+    // YARN starts 28, and one of those is a session pool's.
+    assert_eq!(fits(26)["fits"], true);
+    assert_ne!(fits(27)["fits"], false);
+    assert!(
+        fits(28)["findings"][0]["message"]
+            .as_str()
+            .unwrap()
+            .contains("one user may take in the queue has room for 28")
+    );
 }

@@ -48,3 +48,4 @@ mod summary;
 #[path = "../support/mod.rs"]
 mod support;
 mod update;
+mod yarn;

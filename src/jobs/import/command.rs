@@ -140,8 +140,15 @@ impl Import<'_> {
         };
         if kind == FileKind::Queues && request.mode != Mode::Update {
             let (name, schema) = (request.name.unwrap_or("main"), self.schema_path());
-            let file =
-                import::file_of_queues(&sources[0], (name, request.ams), &self.folder, &schema)?;
+            let workspace = self.workspace;
+            let open = |path: &Path| workspace.open(path);
+            let file = import::file_of_queues(
+                &sources[0],
+                &open,
+                (name, request.ams),
+                &self.folder,
+                &schema,
+            )?;
             return Ok(Input::Queues(file));
         }
         if request.name.is_some() || request.ams.is_some() {

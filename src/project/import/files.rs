@@ -10,7 +10,7 @@ use crate::hive::names::{OldCopy, is_copy, normalize, working_copy_of};
 use crate::hive::stored::{Status, StoredPlan};
 use crate::plan::yaml::write_plan;
 use crate::project::workspace::{Memory, Scope, Workspace};
-use crate::text::diagnostic::{Code, Finding, Severity};
+use crate::text::diagnostic::{Code, Finding, Open, Severity};
 use crate::text::source::Source;
 
 pub(crate) struct Imported {
@@ -63,6 +63,7 @@ pub(crate) fn new_files(live: &LivePlans, folder: &std::path::Path, schema: &str
 /// A plan from YARN's queues, with what `check` would find in it.
 pub(crate) fn file_of_queues(
     scheduler: &Source,
+    open: Open<'_>,
     (name, ams): (&str, Option<u32>),
     folder: &std::path::Path,
     schema: &str,
@@ -70,7 +71,7 @@ pub(crate) fn file_of_queues(
     let file_name = file_name(&normalize(name), &mut BTreeSet::new());
     let text = format!(
         "# yaml-language-server: $schema={schema}\n{}",
-        plan_of_queues(scheduler, name, ams)?.text()
+        plan_of_queues(scheduler, open, name, ams)?.text()
     );
     let source = Source::new(folder.join(&file_name).display().to_string(), &text);
     let findings =

@@ -3,6 +3,7 @@
 mod drain;
 mod files;
 mod queue_mappings;
+mod queue_settings;
 mod queues;
 mod rewrite;
 mod update;
@@ -11,7 +12,7 @@ use std::collections::BTreeSet;
 
 pub(crate) use files::{Imported, file_of_queues, new_files};
 use itertools::Itertools as _;
-pub(crate) use queues::is_xml;
+pub(crate) use queue_settings::has_queues;
 pub(crate) use rewrite::rewrite;
 pub(crate) use update::{LeftAlone, Update, update};
 

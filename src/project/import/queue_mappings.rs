@@ -8,7 +8,7 @@ use crate::hive::names::{leaf, normalize};
 use crate::plan::yaml::{PlanFile, Yaml};
 
 /// `leaves` are the paths of the queues that take applications. Returns each rule that is left out, and why.
-pub(super) fn convert(rules: &str, leaves: &[&str], sheet: &mut PlanFile) -> Vec<String> {
+pub(super) fn convert(rules: &str, leaves: &[&str], file: &mut PlanFile) -> Vec<String> {
     let by_name = leaves.iter().into_group_map_by(|path| leaf(path));
     let paths: BTreeSet<&str> = leaves.iter().copied().collect();
     let pool = |queue: &str| {
@@ -35,7 +35,7 @@ pub(super) fn convert(rules: &str, leaves: &[&str], sheet: &mut PlanFile) -> Vec
                 }
                 Some(_) if !seen.insert((kind, normalize(name))) => "an earlier rule has this name",
                 Some(pool) => {
-                    sheet.push(
+                    file.push(
                         "mappings",
                         Yaml::object([
                             (
@@ -54,7 +54,7 @@ pub(super) fn convert(rules: &str, leaves: &[&str], sheet: &mut PlanFile) -> Vec
         left_out.push(format!("queue-mappings {rule}: {reason}"));
     }
     if let Some(default) = catch_all.or_else(|| pool("default")) {
-        sheet.set(vec!["default_pool".to_owned()], Yaml::text(&default));
+        file.set(vec!["default_pool".to_owned()], Yaml::text(&default));
     }
     left_out
 }

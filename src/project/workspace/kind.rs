@@ -6,7 +6,7 @@ use super::is_yaml;
 use super::scope::USUAL_FOLDER;
 use crate::hive::dump::is_dump;
 use crate::plan::yaml::{is_plan_key, node};
-use crate::project::import::is_xml;
+use crate::project::import::has_queues;
 use crate::text::source::Source;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ impl FileKind {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         if is_yaml(path) && is_our_yaml(source) {
             Self::Plan
-        } else if is_xml(source) {
+        } else if has_queues(source) {
             Self::Queues
         } else if extension == "sql" || extension == "hql" {
             Self::Script

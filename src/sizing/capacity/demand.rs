@@ -1,16 +1,21 @@
 //! What a plan takes from a cluster.
 
 use super::cluster::Cluster;
-use super::memory::{GIB, Mib};
+use super::memory::Mib;
+use super::yarn::limit::{Limit, LimitKind};
 use crate::hive::trigger::Condition;
 
 impl Cluster {
     pub(crate) fn all_executors(&self) -> i64 {
-        self.nodes * self.executors
+        self.containers.daemons * self.executors
     }
 
     pub(crate) fn all_cache(&self) -> Option<Mib> {
-        self.cache.map(|each| Mib(each.0 * self.nodes))
+        self.cache.map(|each| Mib(each.0 * self.containers.daemons))
+    }
+
+    pub(crate) fn am_memory(&self) -> Option<Mib> {
+        self.containers.am.map(|am| Mib(am.memory))
     }
 
     /// `GuaranteedTasksAllocator` rounds the pool's share of all executors.
@@ -23,77 +28,73 @@ impl Cluster {
         (self.all_executors() as f64 * kept_share + 1e-9).round() as i64
     }
 
-    /// The most memory that AMs may take in the queue, when other queues use theirs.
-    pub(crate) fn am_limit(&self) -> Option<Mib> {
-        let limit = self.queue.guaranteed?.times(self.am_share.0 * self.am_share.1);
-        // YARN takes a share above 1 as it is, but the queue cannot pass its maximum.
-        Some(self.queue.ceiling.or(self.queue.guaranteed).map_or(limit, |most| limit.min(most)))
+    /// `None` if the files do not tell enough to work it out.
+    pub(crate) fn limit(&self, kind: &LimitKind) -> Option<&Limit> {
+        self.queue.limits.iter().find(|limit| limit.kind == *kind)
     }
 
-    /// YARN always starts the first AM.
-    pub(crate) fn ams_within_limit(&self) -> Option<i64> {
-        Some((self.am_limit()?.0 / self.am_memory?.0).max(1))
+    /// For a plan with this many slots, on all servers.
+    pub(crate) fn ams_in_queue(&self, slots: i64) -> i64 {
+        self.servers * (slots + self.session_ams.in_queue)
     }
 
-    pub(crate) fn ams_beside_daemons(&self) -> Option<i64> {
-        let (node, am) = (self.node_memory?.0, self.am_memory?.0);
-        Some((node - self.daemon_memory?.0).max(0) / am * self.nodes + node / am * self.other_nodes)
+    /// Those of a plan with this many slots that count towards a limit.
+    pub(crate) fn ams_under(&self, limit: &Limit, slots: i64) -> i64 {
+        if limit.spans_queues() {
+            self.servers * (slots + self.session_ams.all)
+        } else {
+            self.ams_in_queue(slots)
+        }
     }
 
-    /// For a plan with this many slots: all AMs, and those in its queue.
-    pub(crate) fn ams(&self, slots: i64) -> (i64, i64) {
-        (self.servers * (slots + self.session_ams.0), self.servers * (slots + self.session_ams.1))
+    /// The limits that keep some of the plan's AMs from starting.
+    pub(crate) fn exceeded_limits(&self, slots: i64) -> impl Iterator<Item = &Limit> {
+        self.queue.limits.iter().filter(move |limit| self.ams_under(limit, slots) > limit.most.ams)
     }
 
-    /// How many AMs a queue of this size holds beside the daemons that are in it, and LLAP's own AM.
-    pub(crate) fn ams_in_queue_of(&self, size: Option<Mib>) -> Option<i64> {
-        let daemons =
-            if self.queue.has_daemons? { self.nodes * self.daemon_memory?.0 + GIB } else { 0 };
-        Some((size?.0 - daemons).max(0) / self.am_memory?.0)
+    /// Those that do or may.
+    pub(crate) fn tight_limits(&self, slots: i64) -> impl Iterator<Item = &Limit> {
+        self.queue.limits.iter().filter(move |limit| self.ams_under(limit, slots) > limit.least.ams)
     }
 
     /// `None` is not known.
     pub(crate) fn fits(&self, slots: i64) -> Option<bool> {
-        let (all, in_queue) = self.ams(slots);
-        let bounds = [
-            self.ams_within_limit().map(|fit| in_queue <= fit),
-            self.ams_beside_daemons().map(|fit| all <= fit),
-            self.ams_in_queue_of(self.queue.ceiling).map(|fit| in_queue <= fit),
-        ];
-        let is_capped =
-            self.queue.most_applications.as_ref().is_some_and(|most| in_queue > most.value);
-        if is_capped || self.queue.refusal.is_some() || bounds.contains(&Some(false)) {
+        if self.queue.refusal.is_some() || self.exceeded_limits(slots).next().is_some() {
             return Some(false);
         }
-        let is_sure = self.queue.partition.is_none()
-            && self.queue.doubts.is_empty()
-            && self.ams_in_queue_of(self.queue.guaranteed)? >= in_queue;
-        (is_sure && !bounds.contains(&None)).then_some(true)
+        let is_all_known = self.queue.partition.is_none()
+            && self.queue.not_known.is_empty()
+            && self.queue.has_daemons.is_some()
+            && self.limit(&LimitKind::AmLimit).is_some()
+            && self.limit(&LimitKind::Nodes).is_some();
+        if is_all_known && self.tight_limits(slots).next().is_none() { Some(true) } else { None }
     }
 
     /// A warning if a stage of a drain needs more AMs than can start.
     pub(crate) fn shortage(&self, peak: i64) -> Option<String> {
-        let bounds = [
-            self.ams_within_limit(),
-            self.ams_beside_daemons(),
-            self.ams_in_queue_of(self.queue.ceiling),
-        ];
-        let (fit, peak) = (bounds.into_iter().flatten().min()?, self.ams(peak).1);
-        (peak > fit).then(|| format!(
-            "a stage needs {peak} Tez AMs, and the cluster has room for {fit}; new queries may wait for an AM until the drain ends"
+        // For the length of a drain, the queue may well borrow.
+        let limits = self.tight_limits(peak).filter(|limit| limit.kind != LimitKind::Guarantee);
+        let tightest = limits.min_by_key(|limit| limit.least.ams)?;
+        Some(format!(
+            "a stage needs {} Tez AMs, and the cluster has room for {}; new queries may wait for an AM until the drain ends",
+            self.ams_under(tightest, peak),
+            tightest.least.ams
         ))
     }
 
     /// About how many bytes a scan has once it is grouped into more tasks than the limit.
     /// Tez holds the count at the wanted one until tasks reach their largest size.
     pub(crate) fn bytes_at_task_limit(&self, condition: &Condition) -> Option<i64> {
-        let counts_tasks = ["DAG_TOTAL_TASKS", "VERTEX_TOTAL_TASKS", "TOTAL_LAUNCHED_TASKS"]
-            .contains(&condition.counter.name.as_str());
-        let each = if condition.limit >= self.grouping.wanted {
-            self.grouping.max_bytes
+        let task_counters = ["DAG_TOTAL_TASKS", "VERTEX_TOTAL_TASKS", "TOTAL_LAUNCHED_TASKS"];
+        if !task_counters.contains(&condition.counter.name.as_str()) {
+            return None;
+        }
+        let grouping = self.grouping.as_ref()?;
+        let each = if condition.limit >= grouping.wanted {
+            grouping.max_bytes
         } else {
-            self.grouping.min_bytes
+            grouping.min_bytes
         };
-        counts_tasks.then(|| condition.limit.saturating_mul(each))
+        Some(condition.limit.saturating_mul(each))
     }
 }

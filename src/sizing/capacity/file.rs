@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 
 use super::memory::Mib;
 use super::settings::Properties;
+use super::yarn::Hadoop;
 use crate::hive::version::Release;
 use crate::plan::draft::Text;
 use crate::plan::shapes;
@@ -21,6 +22,11 @@ pub(crate) struct ClusterFile {
     /// The server's answer to `SELECT version()`, such as `4.1.0`. Some of Hive's defaults depend on it.
     #[schemars(with = "Option<shapes::Scalar>")]
     pub hive_version: Option<Release>,
+    /// `3.1` or `3.4`: the Apache Hadoop release whose rules YARN follows. Without it, a verdict holds for both.
+    #[schemars(with = "Option<shapes::Scalar>")]
+    pub hadoop_version: Option<Hadoop>,
+    /// The user that HiveServer2 and the daemons run as, for YARN's ACLs and its limits on one user.
+    pub user: Option<String>,
     /// Executors per daemon. Otherwise `hive.llap.daemon.num.executors`.
     #[schemars(range(min = 1))]
     pub executors: Option<u32>,

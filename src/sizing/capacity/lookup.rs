@@ -1,33 +1,110 @@
-//! What Hive's, Tez's and YARN's settings say, each read as its owner reads it.
+//! Settings by name, each read as its owner reads it. One that is there and cannot be used is always noted.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
-use super::memory::{MAX_MIB, Mib};
-use super::settings::Properties;
-use crate::hive::names::QUEUE_SETTING;
+use indexmap::IndexSet;
+
+use super::memory::Mib;
+use super::sites::SiteFiles;
 use crate::hive::trigger::CounterKind;
-use crate::hive::version::{Release, Target, Version};
 use crate::plan::draft::Text;
 use crate::plan::units;
 use crate::text::diagnostic::{Code, Finding};
 use crate::text::source::{Span, Spanned};
 
-pub(super) struct Lookup<'a> {
-    pub settings: &'a Properties,
-    /// If so, a setting of Hive's that is absent has its default.
-    pub has_hive_site: bool,
-    pub span: &'a Span,
-    /// The settings that were asked for, and refer to a variable.
-    pub unresolved: RefCell<BTreeSet<String>>,
+/// 64 TiB, as a number of MiB. No count of cores or sessions is that large either.
+const MOST: i64 = 1 << 26;
+/// No JVM of Hive's runs in fewer MiB, so a smaller number was meant in another unit.
+const LEAST_CONTAINER: i64 = 64;
+/// The ends of the names of settings for which -1 means unset.
+const UNSET_BY_MINUS_ONE: &[&str] = &[
+    "hive.llap.daemon.yarn.container.mb",
+    "hive.tez.container.size",
+    "mapreduce.map.memory.mb",
+    "maximum-allocation-mb",
+    "maximum-allocation-vcores",
+    "yarn.nodemanager.resource.cpu-vcores",
+    "yarn.nodemanager.resource.memory-mb",
+];
+
+/// A setting that was asked for, and whose value is of no use.
+pub(super) struct Unusable {
+    pub has_variable: bool,
+    /// Names the setting and the cause.
+    pub message: String,
 }
 
-impl Lookup<'_> {
+pub(super) struct Lookup<'a> {
+    pub sites: &'a SiteFiles,
+    /// Where a finding about no one setting points.
+    pub span: &'a Span,
+    unusable: RefCell<BTreeMap<String, Unusable>>,
+    assumed: RefCell<IndexSet<String>>,
+}
+
+impl<'a> Lookup<'a> {
+    pub(super) fn new(sites: &'a SiteFiles, span: &'a Span) -> Self {
+        let assumed = RefCell::new(sites.assumed.iter().cloned().collect());
+        Self { sites, span, unusable: RefCell::default(), assumed }
+    }
+
+    /// Once all has been asked: the unusable settings by name, and what was assumed.
+    pub(super) fn finish(self) -> (BTreeMap<String, Unusable>, Vec<String>) {
+        (self.unusable.into_inner(), self.assumed.into_inner().into_iter().collect())
+    }
+
+    pub(super) fn assume(&self, what: impl Into<String>) {
+        self.assumed.borrow_mut().insert(what.into());
+    }
+
+    /// The default, unless the setting is there with a value that is not known.
+    pub(super) fn assume_default(&self, key: &str, default: i64) -> Option<i64> {
+        if self.is_set(key) {
+            return None;
+        }
+        self.assume(format!("{key} is {default}, its default"));
+        Some(default)
+    }
+
+    pub(super) fn note_unusable(&self, key: &str, why: &str) {
+        let value = self.sites.settings.get(key).map_or("", |text| text.as_str());
+        let unusable =
+            Unusable { has_variable: false, message: format!("{key}, which is {value}: {why}") };
+        self.unusable.borrow_mut().entry(key.to_owned()).or_insert(unusable);
+    }
+
+    /// Notes the setting as unusable, and stands in for its value.
+    pub(super) fn reject<T>(&self, key: &str, why: &str) -> Option<T> {
+        self.note_unusable(key, why);
+        None
+    }
+
+    /// Among the settings that have been asked for, and whose names start so.
+    pub(super) fn has_unusable(&self, prefix: &str) -> bool {
+        self.unusable.borrow().keys().any(|key| key.starts_with(prefix))
+    }
+
+    pub(super) fn is_set(&self, key: &str) -> bool {
+        self.sites.settings.get(key).is_some_and(|value| !value.is_empty())
+    }
+
+    /// The names that start so, of settings with a value.
+    pub(super) fn keys_with(&self, prefix: &str) -> impl Iterator<Item = &'a str> {
+        let from_there = self.sites.settings.range(prefix.to_owned()..);
+        let matching = from_there.take_while(move |(key, _)| key.starts_with(prefix));
+        matching.filter(|(_, value)| !value.is_empty()).map(|(key, _)| key.as_str())
+    }
+
     /// A value that refers to a variable is not known.
-    pub(super) fn text(&self, key: &str) -> Option<&Text> {
-        let value = self.settings.get(key).filter(|value| !value.is_empty())?;
+    pub(super) fn text(&self, key: &str) -> Option<&'a Text> {
+        let value = self.sites.settings.get(key).filter(|value| !value.is_empty())?;
         if value.contains("${") {
-            self.unresolved.borrow_mut().insert(key.to_owned());
+            let message = format!("{key}, whose value has a variable in it");
+            self.unusable
+                .borrow_mut()
+                .insert(key.to_owned(), Unusable { has_variable: true, message });
             return None;
         }
         Some(value)
@@ -46,137 +123,75 @@ impl Lookup<'_> {
         Ok(Some(text.span.holding(value)))
     }
 
-    /// Hadoop writes -1 for unset.
-    pub(super) fn memory(&self, key: &str) -> Result<Option<Spanned<Mib>>, Finding> {
-        let value = self.parsed(key, "a whole number", |text| {
-            text.parse().ok().filter(|&number| number <= MAX_MIB).map(Mib)
-        })?;
-        Ok(value.filter(|value| value.0 > 0))
+    fn whole_number(
+        &self,
+        key: &str,
+        sensible: RangeInclusive<i64>,
+        otherwise: &str,
+    ) -> Result<Option<Spanned<i64>>, Finding> {
+        let Some(number) = self.parsed(key, "a whole number", |text| text.parse().ok())? else {
+            return Ok(None);
+        };
+        if sensible.contains(&number.value) {
+            Ok(Some(number))
+        } else if number.value == -1 && UNSET_BY_MINUS_ONE.iter().any(|end| key.ends_with(end)) {
+            Ok(None)
+        } else {
+            Ok(self.reject(key, otherwise))
+        }
+    }
+
+    /// The size of a node, a container or a heap.
+    pub(super) fn container(&self, key: &str) -> Result<Option<Spanned<Mib>>, Finding> {
+        let size = self.whole_number(key, LEAST_CONTAINER..=MOST, "its unit is MB")?;
+        Ok(size.map(|size| size.span.holding(Mib(size.value))))
+    }
+
+    pub(super) fn spanned_count(&self, key: &str) -> Result<Option<Spanned<i64>>, Finding> {
+        let is_memory = key.rsplit(['.', '-']).next() == Some("mb");
+        self.whole_number(
+            key,
+            1..=MOST,
+            if is_memory { "its unit is MB" } else { "that is out of range" },
+        )
     }
 
     pub(super) fn count(&self, key: &str) -> Result<Option<i64>, Finding> {
-        Ok(self.memory(key)?.map(|value| value.0))
+        Ok(self.spanned_count(key)?.map(|count| count.value))
+    }
+
+    /// One that may be 0 or negative.
+    pub(super) fn integer(&self, key: &str) -> Option<i64> {
+        match self.text(key)?.parse::<i32>() {
+            Ok(number) => Some(number.into()),
+            Err(_) => self.reject(key, "that is no whole number of 32 bits"),
+        }
     }
 
     pub(super) fn number(&self, key: &str) -> Result<Option<f64>, Finding> {
-        Ok(self
-            .parsed(key, "a number", |text| {
-                text.parse().ok().filter(|number: &f64| number.abs() < 1e6)
-            })?
-            .map(|number| *number))
+        let parse = |text: &str| text.parse().ok().filter(|number: &f64| number.abs() < 1e6);
+        Ok(self.parsed(key, "a number", parse)?.map(|number| number.value))
     }
 
-    pub(super) fn bytes(&self, key: &str) -> Result<Option<Spanned<i64>>, Finding> {
-        self.parsed(key, "a size", |text| units::amount(text, CounterKind::Size).ok())
+    /// Between 0 and `least` bytes, the size was meant in another unit.
+    pub(super) fn bytes(&self, key: &str, least: i64) -> Result<Option<Spanned<i64>>, Finding> {
+        let size =
+            self.parsed(key, "a size", |text| units::amount(text, CounterKind::Size).ok())?;
+        Ok(match size {
+            Some(size) if (1..least).contains(&size.value) => {
+                self.reject(key, &format!("that is only {} bytes", size.value))
+            }
+            Some(size) if size.value >> 20 > MOST => self.reject(key, "that is out of range"),
+            other => other,
+        })
     }
 
-    pub(super) fn has_cache(&self) -> bool {
-        let is = |key: &str, word: &str| {
-            self.text(key).is_some_and(|value| value.eq_ignore_ascii_case(word))
-        };
-        !is("hive.llap.io.enabled", "false") && !is("hive.llap.io.memory.mode", "none")
-    }
-
-    pub(super) fn heap(&self) -> Option<Spanned<Mib>> {
-        let options = self.settings.get("hive.tez.java.opts")?;
-        let xmx = options
-            .split_whitespace()
-            .filter_map(|option| option.strip_prefix("-Xmx"))
-            .next_back()?;
-        Some(options.span.holding(Mib(units::amount(xmx, CounterKind::Size).ok()? >> 20)))
-    }
-
-    pub(super) fn session_ams(&self, target: Target) -> Result<(i64, i64), Finding> {
-        let by_default = target.includes(Version::Hive4);
-        let is_on = self
-            .text("hive.server2.tez.initialize.default.sessions")
-            .map_or(by_default, |value| value.eq_ignore_ascii_case("true"));
-        let queues = self
-            .text("hive.server2.tez.default.queues")
-            .filter(|_| is_on)
-            .into_iter()
-            .flat_map(|names| names.split(','));
-        let each = self.count("hive.server2.tez.sessions.per.default.queue")?.unwrap_or(1);
-        let is_shared = |name: &str| {
-            self.text(QUEUE_SETTING)
-                .is_some_and(|queue| queue.rsplit('.').next() == name.trim().rsplit('.').next())
-        };
-        Ok(queues.fold((0, 0), |(all, shared), name| {
-            (all + each, shared + if is_shared(name) { each } else { 0 })
-        }))
-    }
-
-    pub(super) fn switches(
-        &self,
-        release: Option<&Release>,
-        target: Target,
-    ) -> Vec<Spanned<(String, String)>> {
-        const ENGINE: &str = "hive.execution.engine";
-        let may_default_to_tez = release.is_none() && target.includes(Version::Hive4);
-        // The key, its default, the value that it needs, and what happens otherwise.
-        let needs = [
-            (
-                QUEUE_SETTING,
-                "",
-                None,
-                "there is no workload manager, so pools and mappings do nothing",
-            ),
-            (
-                "hive.server2.enable.doAs",
-                "true",
-                Some("false"),
-                "the workload manager fails every query",
-            ),
-            (
-                ENGINE,
-                if release.is_some_and(Release::defaults_to_tez) { "tez" } else { "mr" },
-                Some("tez"),
-                "there is no workload manager, as only Tez work meets a pool",
-            ),
-            (
-                "hive.llap.daemon.service.hosts",
-                "",
-                None,
-                "no daemons are found, so every pool's guarantee is 0",
-            ),
-        ];
-        let switches = needs.into_iter().filter_map(|(key, default, needed, effect)| {
-            let given = self.text(key).or(self.settings.get(key));
-            let value =
-                given.map(|value| value.as_str()).or(self.has_hive_site.then_some(default))?;
-            let is_off = needed.map_or(value.is_empty(), |needed| {
-                !value.eq_ignore_ascii_case(needed) && !value.contains("${")
-            });
-            let is_assumed = key == ENGINE && given.is_none() && may_default_to_tez;
-            let state = if is_assumed {
-                format!("{value} by default before Hive 4.1")
-            } else if value.is_empty() {
-                "not set".to_owned()
-            } else {
-                format!("{value}{}", if given.is_some() { "" } else { " by default" })
-            };
-            let fix =
-                needed.map_or(format!("set {key}"), |needed| format!("set {key} to {needed}"));
-            let fix = if is_assumed { format!("{fix}, or put `hive_version: 4.1` in the cluster file if yours is that or later") } else { fix };
-            is_off.then(|| {
-                given
-                    .map_or(self.span, |value| &value.span)
-                    .holding((format!("{key} is {state}: {effect}"), fix))
-            })
-        });
-        switches.collect()
-    }
-
-    /// A path with no scheme is on the default file system, and if that is not known, none is.
-    pub(super) fn warehouses(&self) -> Vec<Text> {
-        let scheme = |uri: &Text| uri.split_once(":/").map(|(scheme, _)| scheme.to_uppercase());
-        let default = self.text("fs.defaultFS").and_then(scheme);
-        let folders = ["hive.metastore.warehouse.dir", "hive.metastore.warehouse.external.dir"]
-            .into_iter()
-            .filter_map(|key| self.text(key));
-        folders
-            .map(|folder| Some(folder.span.holding(scheme(folder).or(default.clone())?)))
-            .collect::<Option<_>>()
-            .unwrap_or_default()
+    /// Hadoop takes any other word for the default.
+    pub(super) fn flag(&self, key: &str) -> Option<bool> {
+        match self.text(key)?.to_lowercase().as_str() {
+            "true" => Some(true),
+            "false" => Some(false),
+            _ => self.reject(key, "Hadoop reads only true and false"),
+        }
     }
 }

@@ -8,7 +8,7 @@ use crate::plan::units::amount;
 
 pub(crate) const GIB: i64 = 1024;
 /// 1 PiB. Below it, no product with a count of nodes can overflow.
-pub(super) const MAX_MIB: i64 = 1 << 30;
+const MAX_MIB: i64 = 1 << 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Mib(pub i64);
@@ -17,6 +17,8 @@ pub(crate) struct Mib(pub i64);
 pub(crate) enum BadSize {
     #[error("give the unit, as in 256g or 4096m")]
     NoUnit,
+    #[error("write at least 1m")]
+    TooSmall,
     #[error("write at most 1 PB")]
     TooLarge,
     #[error(transparent)]
@@ -30,8 +32,12 @@ impl FromStr for Mib {
         if text.trim() != "0" && !text.trim_end().ends_with(char::is_alphabetic) {
             return Err(BadSize::NoUnit);
         }
-        let mib = amount(text, CounterKind::Size)? >> 20;
-        if mib > MAX_MIB { Err(BadSize::TooLarge) } else { Ok(Self(mib)) }
+        let bytes = amount(text, CounterKind::Size)?;
+        match bytes >> 20 {
+            0 if bytes > 0 => Err(BadSize::TooSmall),
+            mib @ ..=MAX_MIB => Ok(Self(mib)),
+            _ => Err(BadSize::TooLarge),
+        }
     }
 }
 

@@ -17,6 +17,8 @@ const CLUSTER: Shape = Shape {
     required: &["nodes"],
     optional: &[
         "hive_version",
+        "hadoop_version",
+        "user",
         "executors",
         "node_memory",
         "other_nodes",
@@ -47,7 +49,7 @@ pub(crate) fn read_cluster(
     let Some(file) = file.filter(|_| findings.is_empty()) else { return Err(findings) };
     let sites = SiteFiles::read(&file, open).map_err(|finding| vec![finding])?;
     let cluster = Cluster::new(&file, &sites, target).map_err(|finding| vec![finding])?;
-    let Some(Contradiction { key, message, help }) = cluster.contradiction(&sites.settings) else {
+    let Some(Contradiction { key, message, help }) = cluster.contradiction(&file) else {
         return Ok(cluster);
     };
     let written = Reader { findings: &mut findings }.fields(&root, &CLUSTER, &root.span).get(key);
@@ -86,6 +88,8 @@ impl Reader<'_> {
         let hive_version = self.parsed(fields.get("hive_version"), |text| {
             Release::parse(text).ok_or("write a release of Hive 3 or 4, such as 4.1.0")
         });
+        let hadoop_version = self.parsed(fields.get("hadoop_version"), str::parse);
+        let user = self.text(fields.get("user")).map(|user| user.value);
         let am_share = self.parsed(fields.get("am_share"), share);
         let settings = self.entries(fields.get("settings"), "setting").into_iter();
         let settings = settings
@@ -95,6 +99,8 @@ impl Reader<'_> {
         Some(ClusterFile {
             nodes,
             hive_version,
+            hadoop_version,
+            user,
             executors,
             node_memory,
             other_nodes,

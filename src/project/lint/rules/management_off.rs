@@ -4,14 +4,12 @@ use crate::project::lint::Hits;
 use crate::project::lint::view::View;
 
 pub(super) fn check(view: &View<'_>, hits: &mut Hits<'_>) {
+    let Some(cluster) = view.cluster else { return };
     // Unmanaged triggers need no workload manager.
-    for switch in view
-        .cluster
-        .filter(|_| !view.plan.pools.is_empty())
-        .into_iter()
-        .flat_map(|cluster| &cluster.switches)
-    {
-        let (effect, fix) = &switch.value;
-        hits.add([], hits.warning(&switch.span, effect).help(fix));
+    if view.plan.pools.is_empty() {
+        return;
+    }
+    for switch in &cluster.switches {
+        hits.add([], hits.warning(&switch.span, &switch.effect).help(&switch.fix));
     }
 }

@@ -6,25 +6,17 @@ use crate::project::lint::view::View;
 use crate::sizing::capacity::memory::Mib;
 
 pub(super) fn check(view: &View<'_>, hits: &mut Hits<'_>) {
-    let Some((cluster, cache)) = view
-        .cluster
-        .and_then(|cluster| Some((cluster, cluster.all_cache().filter(|cache| cache.0 > 0)?)))
-    else {
-        return;
-    };
+    let Some(cluster) = view.cluster else { return };
+    let Some(cache @ Mib(1..)) = cluster.all_cache() else { return };
     for path in view.reachable() {
         let pool = view.pool(path);
         let limits = view.kills(&pool.triggers).filter_map(|kill| {
             let condition = &kill.trigger.condition;
             let is_scan = condition.counter.name.ends_with("BYTES_READ")
                 && scheme(&condition.counter).is_some_and(|scheme| scheme != "FILE");
-            Some((
-                Mib(is_scan
-                    .then_some(condition.limit)
-                    .or(cluster.bytes_at_task_limit(condition))?
-                    >> 20),
-                kill,
-            ))
+            let bytes =
+                if is_scan { condition.limit } else { cluster.bytes_at_task_limit(condition)? };
+            Some((Mib(bytes >> 20), kill))
         });
         let (finding, notes) = match limits.min_by_key(|(bytes, _)| *bytes) {
             Some((bytes, kill)) if bytes > cache => {

@@ -5,11 +5,8 @@ use crate::project::lint::view::View;
 use crate::sizing::capacity::memory::Mib;
 
 pub(super) fn check(view: &View<'_>, hits: &mut Hits<'_>) {
-    let Some((cluster, container)) =
-        view.cluster.and_then(|cluster| Some((cluster, cluster.container.as_ref()?)))
-    else {
-        return;
-    };
+    let Some(cluster) = view.cluster else { return };
+    let Some(container) = &cluster.container else { return };
     let heap = cluster.heap.as_deref().copied().unwrap_or(container.times(0.8));
     let bounds = [
         (

@@ -314,3 +314,20 @@ fn a_pool_that_is_only_named_like_a_twin_is_imported() {
     scratch.edit("plans/p.yaml", "users: [ann]", "").bash(live).ok();
     scratch.run("import live.tsv --out plans --update").exits(0).says("Updated 0 files");
 }
+
+#[test]
+fn the_change_to_make_by_hand_counts_from_the_edited_base() {
+    let scratch = Scratch::new();
+    scratch.write("plans/p.yaml", "name: p\npools:\n  a: {fraction: 0.5, parallelism: 1}\n  b: {fraction: 0.5, parallelism: 2}\n");
+    scratch.write(
+        "plans/q.yaml",
+        "name: q\nextends: p.yaml\npools:\n  a: &same {policy: fifo}\n  b: *same\n",
+    );
+    let by_hand = "ALTER RESOURCE PLAN p DISABLE; ALTER POOL p.a SET QUERY_PARALLELISM = 5; ALTER RESOURCE PLAN p ENABLE;";
+    scratch.write("live.sql", scratch.run("compile plans").ok() + by_hand);
+    scratch
+        .run("import live.sql --out plans --update")
+        .exits(1)
+        .says("q.yaml is left alone")
+        .says("-    parallelism: 5\n+    parallelism: 1");
+}

@@ -11,7 +11,11 @@ use crate::text::diagnostic::{Finding, Open};
 use crate::text::source::Source;
 
 /// What the file means, or its first error. Its tests are left out: they may be about a pool that is gone.
-fn meaning(source: &Source, open: Open<'_>, target: Option<Target>) -> Result<StoredPlan, Finding> {
+pub(super) fn meaning(
+    source: &Source,
+    open: Open<'_>,
+    target: Option<Target>,
+) -> Result<StoredPlan, Finding> {
     let plan = load_file(source, open, target, Tests::LeftOut).valid();
     // There is no plan only after an error.
     plan.map(|plan| plan.lower()).map_err(|mut findings| findings.swap_remove(0))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools as _;
 
 use super::LivePlans;
-use super::rewrite::rewrite;
+use super::rewrite::{meaning, rewrite};
 use crate::hive::stored::{Status, StoredPlan};
 use crate::hive::version::Target;
 use crate::plan::Plan;
@@ -93,7 +93,8 @@ pub(crate) fn update(
                 path: path.clone(),
                 cause,
                 name: name.clone(),
-                in_file: plan.lower(),
+                // It may inherit from a plan that has just been edited.
+                in_file: meaning(source, &open, target).unwrap_or_else(|_| plan.lower()),
                 live: new,
             }),
         }

@@ -65,16 +65,19 @@ impl Files for Disk {
         let mut files = Vec::new();
         for entry in entries.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
             match entry {
-                Ok(entry) => files.extend(entry.file_type().is_file().then(|| entry.into_path())),
-                // A dangling link, such as Emacs's lock file `.#day.yaml`. One that is named like a plan
-                // is listed, so that reading it fails and the plan does not go missing in silence.
-                Err(error) => match error.path().filter(|path| path.is_symlink() && !path.exists())
-                {
-                    Some(link) => files.extend(
-                        (!is_hidden(link) && super::is_yaml(link)).then(|| link.to_owned()),
-                    ),
-                    None => return Err(error.into()),
-                },
+                Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
+                Ok(_) => {}
+                Err(error) => {
+                    let is_dangling = |path: &&Path| path.is_symlink() && !path.exists();
+                    let Some(link) = error.path().filter(is_dangling) else {
+                        return Err(error.into());
+                    };
+                    // Emacs's lock file `.#day.yaml` is such a link. One that is named like a plan is listed,
+                    // so that reading it fails and the plan does not go missing in silence.
+                    if !is_hidden(link) && super::is_yaml(link) {
+                        files.push(link.to_owned());
+                    }
+                }
             }
         }
         Ok(files)
@@ -178,7 +181,7 @@ impl Files for Overlay<'_> {
             return Some(real);
         }
         let unsaved = Workspace::new(self.files).real_once_written(path);
-        self.texts.contains_key(&unsaved).then_some(unsaved)
+        if self.texts.contains_key(&unsaved) { Some(unsaved) } else { None }
     }
 
     fn folders_and_yaml(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {

@@ -58,7 +58,7 @@ pub(super) fn print(factoring: &Factoring, files: Files) -> CliResult {
     for file in &factoring.rewrites {
         match files {
             Files::Unchanged => {
-                terminal::print_styled(&report::diff::patch(&file.before, &file.after))?
+                terminal::print_styled(&report::diff::patch(&file.before, &file.after))?;
             }
             Files::Written => terminal::print(&format!("{}\n", file.path.display()))?,
         }

@@ -8,6 +8,7 @@ use crate::jobs::connection::Connection;
 use crate::jobs::error::Error;
 use crate::jobs::factor::{Factoring, factor};
 use crate::jobs::{Depth, Message, variable};
+use crate::plan::project::Environment;
 use crate::plan::yaml::is_base;
 use crate::project::import::{self, Choice, Imported, LivePlans, NotImported, Update};
 use crate::project::workspace::{
@@ -70,7 +71,7 @@ pub(crate) fn import(
         }
         _ => workspace.scope_without_plans(request.environment),
     }?;
-    let own_folder = scope.environment.as_ref().map(|environment| environment.folder());
+    let own_folder = scope.environment.as_ref().map(Environment::folder);
     let folder = request.out.or(own_folder).unwrap_or(Path::new("")).to_owned();
     let options = scope.complete(request.options.clone());
     Import { workspace, request, on_event, scope, options, folder }.run()

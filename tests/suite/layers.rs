@@ -4,62 +4,93 @@ use std::collections::BTreeMap;
 
 use crate::support::cli::{repository, shipped};
 
-#[test]
-fn a_module_imports_only_from_the_layers_above_and_only_the_last_ones_touch_the_world() {
-    let page = shipped("docs/architecture.md");
-    let rows =
-        page.lines().filter_map(|line| line.strip_prefix("| `")?.split('|').next()).enumerate();
-    let layer_of: BTreeMap<&str, usize> = rows
-        .flat_map(|(layer, cell)| {
-            cell.split(", ").map(move |name| (name.trim_matches([' ', '`']), layer))
-        })
-        .collect();
-    let mut imports = 0;
-    for path in
-        walkdir::WalkDir::new(repository("src")).into_iter().map(|entry| entry.unwrap().into_path())
-    {
-        let relative = path.strip_prefix(repository("src")).unwrap().display().to_string();
-        let is_product = path.extension().is_some_and(|extension| extension == "rs")
-            && !["lib.rs", "main.rs"].contains(&relative.as_str());
-        if !is_product {
-            continue;
+const FRONT_ENDS: [&str; 3] = ["api", "cli", "lsp"];
+/// Besides these, a front end has only the public names at the crate's root.
+const FOR_FRONT_ENDS: [&str; 3] = ["jobs", "report", "text"];
+
+/// The first name of each path that starts with `crate::`, but in comments.
+fn imports(text: &str) -> Vec<String> {
+    let code: Vec<&str> =
+        text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+    let mut names = Vec::new();
+    for rest in code.join("\n").split("crate::").skip(1) {
+        let paths = match rest.strip_prefix('{') {
+            Some(list) => list.split(';').next().unwrap().split(',').collect(),
+            None => vec![rest],
+        };
+        for path in paths {
+            let mut words =
+                path.trim().split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            names.extend(words.next().filter(|name| !name.is_empty()).map(str::to_owned));
         }
-        let (module, text) =
-            (relative.split(['/', '.']).next().unwrap(), std::fs::read_to_string(&path).unwrap());
-        for rest in text.split("crate::").skip(1) {
-            let names = rest
-                .strip_prefix('{')
-                .map_or(rest.split([':', ';']).next(), |list| list.split('}').next());
-            for other in names
-                .unwrap()
-                .split(',')
-                .map(str::trim)
-                .filter(|other| !["", module].contains(other))
-            {
-                assert!(layer_of[other] < layer_of[module], "{relative} imports {other}");
-                imports += 1;
-            }
-        }
-        let touches_world = ["std::fs", "std::env", "std::process", "::now()", "println!"]
-            .iter()
-            .any(|sign| text.contains(sign));
-        assert!(
-            !touches_world
-                || ["cli", "connect", "jobs"].contains(&module)
-                || ["project/workspace/files.rs", "project/workspace/write.rs", "api/server.rs"]
-                    .contains(&relative.as_str()),
-            "{relative}"
-        );
     }
-    assert!(imports > 100);
-    let mut modules: Vec<String> = repository("src")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path().file_stem().unwrap().display().to_string())
-        .collect();
-    modules.retain(|module| module != "lib" && module != "main");
-    modules.sort();
-    assert_eq!(layer_of.keys().collect::<Vec<_>>(), modules.iter().collect::<Vec<_>>());
+    names
+}
+
+/// Each file below a folder of `src`: the folder, its path from `src`, and its text.
+fn files_by_folder() -> Vec<(String, String, String)> {
+    let each = files().into_iter().filter_map(|(path, text)| {
+        let relative = path.strip_prefix(repository("src")).unwrap().display().to_string();
+        Some((relative.split_once('/')?.0.to_owned(), relative, text))
+    });
+    each.collect()
+}
+
+#[test]
+fn a_folder_imports_only_from_the_layers_above() {
+    let page = shipped("docs/architecture.md");
+    let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('|').next());
+    let mut layer_of = BTreeMap::new();
+    for (layer, cell) in rows.enumerate() {
+        layer_of.extend(cell.split(", ").map(|name| (name.trim_matches([' ', '`']), layer)));
+    }
+    let entries = repository("src").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    let mut folders: Vec<String> = entries.map(|name| name.display().to_string()).collect();
+    folders.retain(|name| name != "lib.rs" && name != "main.rs");
+    folders.sort();
+    assert_eq!(layer_of.keys().copied().collect::<Vec<_>>(), folders);
+
+    let (mut count, mut wrong) = (0, Vec::new());
+    for (folder, path, text) in files_by_folder() {
+        let is_front_end = FRONT_ENDS.contains(&folder.as_str());
+        for other in imports(&text).into_iter().filter(|other| *other != folder) {
+            let is_allowed = match layer_of.get(other.as_str()) {
+                // A public name, which could be of any layer.
+                None => is_front_end,
+                Some(_) if is_front_end && !FRONT_ENDS.contains(&other.as_str()) => {
+                    FOR_FRONT_ENDS.contains(&other.as_str())
+                }
+                Some(layer) => *layer < layer_of[folder.as_str()],
+            };
+            if !is_allowed {
+                wrong.push(format!("{path} imports {other}"));
+            }
+            count += 1;
+        }
+    }
+    assert!(wrong.is_empty() && count > 100, "{wrong:#?}");
+}
+
+#[test]
+fn only_the_outer_layers_touch_the_world() {
+    for (folder, path, text) in files_by_folder() {
+        let signs = ["std::fs", "std::env", "std::process", "::now()", "println!"];
+        let may = ["cli", "connect", "jobs"].contains(&folder.as_str())
+            || ["project/workspace/files.rs", "project/workspace/write.rs"]
+                .contains(&path.as_str());
+        assert!(may || !signs.iter().any(|sign| text.contains(sign)), "{path}");
+    }
+}
+
+/// The guards are on the way from a `Deployment` to a server, so nothing may go round it.
+#[test]
+fn there_is_one_way_to_a_script_and_one_to_run_it() {
+    let callers = |call: &str| -> Vec<String> {
+        let calling = files_by_folder().into_iter().filter(|(_, _, text)| text.contains(call));
+        calling.map(|(_, path, _)| path).collect()
+    };
+    assert_eq!(callers("Script::of("), ["project/workspace/deployment.rs"]);
+    assert_eq!(callers("= execute("), ["jobs/change.rs"]);
 }
 
 /// Each file of the product below `src`, and its text.

@@ -18,6 +18,7 @@ mod fix;
 mod formats;
 #[path = "../support/fuzzing.rs"]
 mod fuzzing;
+mod guards;
 mod hazards;
 mod history;
 mod import;

@@ -37,10 +37,12 @@ pub(crate) enum NoMetrics {
     #[error("no metrics are given; pass --metrics, or write `metrics` in the environment")]
     NotGiven,
     #[error(
-        "it asks for a login; give curl what it needs, such as --curl-arg=--negotiate --curl-arg=-u: for Kerberos"
+        "it asks for a login, or refuses this one; give curl what it needs, such as --curl-arg=--negotiate --curl-arg=-u: for Kerberos. The web UI may admit only the users in hive.users.in.admin.role"
     )]
     Login,
-    #[error("the answer is a web page, not JSON: a login page, or a URL that does not end in /jmx")]
+    #[error(
+        "the answer is a web page, not JSON: a login page, as Hive 4.2 has with LDAP, or a URL that does not end in /jmx"
+    )]
     WebPage,
     #[error(
         "the answer is empty: it may be a redirect to a login page, which --curl-arg=--location follows"
@@ -53,11 +55,11 @@ pub(crate) enum NoMetrics {
     #[error("this is not the JSON of /jmx: {0}")]
     NotJmx(String),
     #[error(
-        "it has no pools: workload management is off on this server, no plan is active, or it is a standby"
+        "it has no pools: workload management is off on this server, no plan is active, it is a standby, or hive.server2.wm.pool.metrics is false"
     )]
     ManagementOff,
     #[error(
-        "it has no metrics of pools: workload management is off, or hive.server2.metrics.enabled is not true"
+        "it has no metrics of pools: workload management is off, or hive.server2.metrics.enabled or hive.server2.wm.pool.metrics is not true"
     )]
     NoPoolMetrics,
 }
@@ -113,7 +115,8 @@ impl Metrics {
                 pools.insert(path.to_owned(), hadoop_source(bean));
             } else if let Some((path, metric)) =
                 name.strip_prefix("WM_").and_then(|rest| rest.rsplit_once('_'))
-                && let Some(value) = bean.get("Value").filter(|_| metric.starts_with("num"))
+                && metric.starts_with("num")
+                && let Some(value) = bean.get("Value")
             {
                 gauges.entry(path.to_owned()).or_default().set(metric, value);
             }
@@ -128,10 +131,24 @@ impl Metrics {
 }
 
 /// The domain and the `name` of `Hadoop:service=hiveserver2,name=WmPoolMetrics.etl`.
-fn bean_name(bean: &Map<String, Value>) -> Option<(&str, &str)> {
+fn bean_name(bean: &Map<String, Value>) -> Option<(&str, String)> {
     let (domain, keys) = bean.get("name")?.as_str()?.split_once(':')?;
-    let name = keys.split(',').find_map(|key| key.strip_prefix("name="))?;
-    Some((domain, name.trim_matches('"')))
+    let value = match keys.strip_prefix("name=") {
+        Some(value) => value,
+        None => keys.split_once(",name=")?.1,
+    };
+    // JMX quotes a value that has a comma, a colon or the like, and escapes with a backslash.
+    let Some(quoted) = value.strip_prefix('"') else {
+        return Some((domain, value.split(',').next()?.to_owned()));
+    };
+    let (mut name, mut letters) = (String::new(), quoted.chars());
+    loop {
+        match letters.next()? {
+            '"' => return Some((domain, name)),
+            '\\' => name.push(letters.next()?),
+            letter => name.push(letter),
+        }
+    }
 }
 
 fn hadoop_source(bean: &Map<String, Value>) -> PoolLoad {

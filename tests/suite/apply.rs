@@ -395,3 +395,62 @@ fn a_plan_with_no_pools_does_not_go_live_under_a_workload_manager() {
     scratch.run("diff bare.yaml").exits(0).says("would crash this server's workload manager");
     scratch.run("apply bare.yaml --allow kills-queries").exits(4).says("give it one pool");
 }
+
+#[test]
+fn a_change_names_its_server_and_its_environment_and_no_password() {
+    let mut scratch = with_beeline("exit 0");
+    scratch.run("apply plans").says("Server 127.0.0.1:1\n");
+    scratch.write("hiveplan.yaml", "environments: {prod: {plans: plans, url_variable: PROD}}");
+    scratch.env.push(("PROD".into(), "jdbc:hive2://127.0.0.1:2/db;password=s3cret".into()));
+    for command in ["apply", "activate daytime"] {
+        let run = scratch.run(command).says("Server 127.0.0.1:2, environment prod\n");
+        assert!(!run.all().contains("s3cret"));
+    }
+}
+
+#[test]
+fn a_second_run_from_the_folder_is_kept_off_the_same_server_and_no_other() {
+    let scratch = with_beeline(
+        "[[ -e inner ]] && exit; touch inner
+        hiveplan apply plans > same 2>&1 || echo $? >> same
+        hiveplan apply plans --url jdbc:hive2://127.0.0.1:2 > other 2>&1",
+    );
+    scratch.run("apply plans").exits(1);
+    assert!(scratch.read("same").ends_with("is changing or draining this cluster\n4\n"));
+    assert!(scratch.read("other").contains("statement 1 of 4"));
+}
+
+#[test]
+fn only_a_run_that_changes_something_needs_to_write() {
+    let scratch = with_beeline("touch changed");
+    scratch.write("a-file", "").run("import live.tsv --out same --plan night").ok();
+    scratch.run("apply same --save-to a-file/runs").exits(0).says("No differences");
+    scratch.run("apply plans --save-to a-file/runs").exits(2).says("a-file/runs");
+    assert!(!scratch.path("changed").exists());
+}
+
+#[test]
+fn a_time_out_takes_a_unit_or_is_in_seconds() {
+    let scratch = with_beeline("exit 0");
+    for time in ["300", "5min", "1h"] {
+        scratch.run(&format!("dump --timeout {time}")).exits(0);
+    }
+    for time in ["0", "5ms", "soon", "1.5"] {
+        scratch.run(&format!("dump --timeout {time}")).exits(2).says("--timeout");
+    }
+    scratch.write_program("bin/beeline", "sleep 60").run("dump --timeout 1s").says("after 1 s");
+}
+
+/// Hive 3 wants children to leave their parent something, and Hive 4 does not.
+#[test]
+fn a_plan_for_one_version_is_checked_again_for_the_servers() {
+    let scratch = with_beeline("touch changed");
+    let plan = "name: p\npools: {a: {fraction: 1, parallelism: 1, pools: {b: {fraction: 1, parallelism: 1}}}}";
+    scratch.write("p.yaml", plan).run("compile p.yaml").exits(1);
+    scratch.run("apply p.yaml").says("statement 1 of");
+    scratch.bash("rm changed").ok();
+    let hive3 = shipped("tests/data/dumps/hive3-sys.tsv");
+    scratch.write("live.tsv", format!("hiveplan_dump\nbegin\n{hive3}hiveplan_dump\nend\n"));
+    scratch.run("apply p.yaml").exits(1).says("p.yaml:2:");
+    assert!(!scratch.path("changed").exists());
+}

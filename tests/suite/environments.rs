@@ -163,3 +163,46 @@ fn init_writes_a_sound_repository_and_overwrites_nothing() {
         assert_eq!(scratch.read("hiveplan.yaml"), "mine");
     }
 }
+
+#[test]
+fn a_file_of_two_environments_goes_to_a_server_only_with_env() {
+    let scratch = estate();
+    scratch.bash("ln -sf ../prod/day.yaml plans/dev/day.yaml").ok();
+    for paths in ["plans/dev", "plans/prod/day.yaml"] {
+        scratch.run(&format!("apply {paths}")).exits(2).says("only with --env");
+        scratch.run(&format!("compile {paths}")).exits(0);
+    }
+    assert!(!scratch.path("urls").exists());
+    scratch.run("check plans").exits(0).says("Checked 6 plans");
+    scratch.run("apply plans/dev --env dev");
+    scratch.run("apply plans/prod/night.yaml");
+    assert_eq!(scratch.read("urls").replace("jdbc:hive2://127.0.0.1:", ""), "1\n2\n");
+}
+
+#[test]
+fn a_base_that_is_named_and_missing_is_an_error() {
+    let scratch = estate();
+    scratch.run("compile plans/_day.yaml plans/dev").exits(0);
+    scratch.run("compile plans/_dya.yaml plans/dev").exits(2).says("_dya.yaml");
+}
+
+#[test]
+fn a_summary_names_a_removed_environment_wherever_hiveplan_yaml_lies() {
+    let scratch = Scratch::new();
+    let project = "environments:\n  a: {plans: a}\n  b: {plans: b}\n";
+    for side in ["old", "new/hive"] {
+        scratch.write(&format!("{side}/hiveplan.yaml"), project);
+        scratch.write(
+            &format!("{side}/a/p.yaml"),
+            "name: p\npools: {x: {fraction: 1, parallelism: 1}}",
+        );
+    }
+    scratch.edit("new/hive/hiveplan.yaml", "  b: {plans: b}\n", "");
+    let summary =
+        |path: &str| scratch.run(&format!("diff {path} --live old --format markdown")).ok();
+    assert!(
+        summary("new").contains("`b`") && summary("new") == summary("new/hive/a"),
+        "{}",
+        summary("new")
+    );
+}

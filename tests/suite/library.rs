@@ -1,11 +1,12 @@
 //! A Rust program can do what the commands do, and gets the same answers.
 
+use std::cell::RefCell;
 use std::num::NonZeroU16;
 use std::path::Path;
 
 use hiveplan::{
-    Approvals, Disk, Dump, Effect, ErrorKind, Options, Plan, Query, Rewrite, Scope, Script, Server,
-    ServerError, Source, Workspace,
+    Approvals, Beeline, Disk, Dump, Effect, ErrorKind, Instances, Options, Plan, Query, Rewrite,
+    Scope, Script, Server, ServerError, Source, Workspace,
 };
 
 use crate::support::cli::{Scratch, repository, shipped};
@@ -161,4 +162,79 @@ fn a_rewrite_keeps_the_form_of_its_file_and_never_overwrites_a_later_edit() {
             form(&plan.replace("0.7", "0.6").replace("0.3", "0.4"))
         );
     }
+}
+
+const PROJECT: &str = "environments:
+  prod:
+    plans: plans
+    role: admin
+    namespace: blue
+    hive: 4
+  several:
+    plans: other
+    instances: [{url_variable: UNSET_A}, {url_variable: UNSET_B}]
+";
+
+#[test]
+fn plans_bring_the_role_and_the_namespace_of_their_environment() {
+    let scratch = Scratch::new();
+    scratch.write("hiveplan.yaml", PROJECT).write("plans/day.yaml", shipped("plans/daytime.yaml"));
+    let sql =
+        Script::new(&load(&scratch.path("plans")).1, None, &Options::default()).unwrap().sql();
+    assert!(sql.contains("SET ROLE") && sql.contains("wm.namespace=blue"), "{sql}");
+    assert_eq!(sql, scratch.run("compile --env prod").ok());
+}
+
+/// One of several servers on one metastore. It notes each statement with its own name.
+struct Sharing<'a>(&'static str, &'a RefCell<(Rehearsed, Vec<String>)>);
+
+impl Server for Sharing<'_> {
+    fn dump(&mut self, namespace: Option<&str>) -> Result<Dump, ServerError> {
+        self.1.borrow_mut().0.dump(namespace)
+    }
+
+    fn run(&mut self, statements: &[String], done: &mut dyn FnMut()) -> Result<(), ServerError> {
+        let (server, log) = &mut *self.1.borrow_mut();
+        log.extend(statements.iter().map(|sql| format!("{}: {sql}", self.0)));
+        server.run(statements, done)
+    }
+}
+
+#[test]
+fn a_deployment_reaches_every_instance_takes_the_lock_and_saves_the_run() {
+    let scratch = Scratch::new();
+    scratch.write("hiveplan.yaml", PROJECT).write("other/day.yaml", shipped("plans/daytime.yaml"));
+    let scope = load(&scratch.path("other")).0;
+    let deployment = Workspace::new(&Disk).deployment(&scope, &Options::default()).unwrap();
+    let (shared, mut approvals) =
+        (RefCell::new((Rehearsed(example_dump()), Vec::new())), Approvals::default());
+    approvals.save_to = Some(scratch.path("runs"));
+
+    let mut one = Instances::new(Sharing("a", &shared));
+    let error = deployment.apply(&mut one, &approvals).unwrap_err();
+    assert!(error.to_string().contains("has 2 instances"), "{error}");
+    let error = deployment.instances(Beeline::new("")).err().unwrap();
+    assert!(error.to_string().contains("set UNSET_A"), "{error}");
+
+    let mut both = one.with("b", Sharing("b", &shared));
+    let lock =
+        std::fs::File::open(scratch.write("runs/locks/several", "").path("runs/locks/several"));
+    let lock = lock.unwrap();
+    lock.lock().unwrap();
+    assert_eq!(deployment.apply(&mut both, &approvals).unwrap_err().kind(), ErrorKind::Refused);
+    assert_eq!(shared.borrow().1, [""; 0]);
+    lock.unlock().unwrap();
+
+    let script = deployment.apply(&mut both, &approvals).unwrap();
+    let swaps = shared
+        .borrow()
+        .1
+        .iter()
+        .filter(|line| line.contains("REPLACE"))
+        .map(|line| line[..1].to_owned())
+        .collect::<Vec<_>>();
+    assert_eq!(swaps, ["a", "b"]);
+    let run = &scratch.list("runs")[0];
+    assert_eq!(scratch.read(&format!("runs/{run}/migration.sql")), script.sql());
+    assert_eq!(scratch.read(&format!("runs/{run}/dump.tsv")), example_dump().text());
 }

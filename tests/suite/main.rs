@@ -50,3 +50,4 @@ mod summary;
 mod support;
 mod update;
 mod yarn;
+mod verdicts;

@@ -187,3 +187,65 @@ fn an_environment_names_the_metrics_of_each_instance() {
         .exits(1)
         .says("its own /jmx");
 }
+
+#[test]
+fn a_pool_whose_name_jmx_quotes_is_counted() {
+    let beans = [
+        json!({"name": "metrics:name=\"WM_a,b_numRunningQueries\"", "Value": 2}),
+        json!({"name": "metrics:name=\"WM_x\\*_numRunningQueries\",type=gauges", "Value": 1}),
+        json!({"name": "metrics:type=gauges,name=WM_z_numRunningQueries", "Value": 3}),
+    ];
+    let scratch = Scratch::new();
+    scratch.write("jmx.json", json!({"beans": beans}).to_string());
+    let report = scratch.run("status --metrics jmx.json --format json").exits(0).json();
+    assert_eq!(pools(&report), ["a,b 2+null", "x* 1+null", "z 3+null"]);
+}
+
+#[test]
+fn the_counts_are_shown_whatever_else_fails() {
+    let scratch = Scratch::new();
+    let project = "environments: {prod: {plans: plans, url_variable: URL, metrics: jmx.json}}";
+    scratch.write("hiveplan.yaml", project).write("jmx.json", saved("hive4-busy-both"));
+    scratch.write("plans/day.yaml", "name: day\npools: {a: {fraction: 0.5, parallelism: 1}}");
+    scratch.write("live.tsv", shipped("examples/dump.tsv"));
+    for (command, code, cause) in [
+        ("hiveplan status --live live.tsv --check", 1, "error[root-sum]"),
+        ("URL=jdbc:hive2://127.0.0.1:1 hiveplan status --beeline ./none", 2, "cannot run Beeline"),
+        ("hiveplan status --env prod", 2, "set URL"),
+        ("rm plans/*; hiveplan status --env prod", 2, "no plan in plans"),
+        (
+            "echo '}' >> hiveplan.yaml; hiveplan status --env prod --metrics jmx.json",
+            1,
+            "hiveplan.yaml",
+        ),
+    ] {
+        let run = scratch.bash(command).exits(code);
+        assert!(run.stdout.contains("etl.nightly") && run.stderr.contains(cause), "{run:?}");
+    }
+}
+
+#[test]
+fn several_environments_are_shown_in_turn() {
+    let mut scratch = Scratch::new();
+    let project = "environments: {a: {plans: a, url_variable: A}, b: {plans: b, url_variable: B}, c: {plans: c}}";
+    scratch.env =
+        ["A", "B"].map(|name| (name.to_owned(), "jdbc:hive2://127.0.0.1:1".to_owned())).into();
+    scratch.write("live.tsv", shipped("examples/dump.tsv")).write_program(
+        "bin/beeline",
+        r#"printf 'hiveplan_dump\nbegin\n%s\nhiveplan_dump\nend\n' "$(<live.tsv)""#,
+    );
+    scratch.run("import live.tsv --out a").ok();
+    scratch.write("hiveplan.yaml", project).write("b/day.yaml", shipped("plans/daytime.yaml"));
+    for command in ["status", "diff --format text"] {
+        scratch.run(&format!("{command} --check --env a")).exits(0);
+        let shown = scratch.run(&format!("{command} --check --env a,b")).exits(3).stdout;
+        assert!(
+            shown.starts_with("Environment a\n") && shown.contains("\nEnvironment b\n"),
+            "{shown}"
+        );
+    }
+    scratch.run("check --env 'b, A'").exits(0).says("Checked 2 plans");
+    for command in ["apply", "diff", "compile", "dump", "status --format json"] {
+        scratch.run(&format!("{command} --env a,b")).exits(2).says("one environment at a time");
+    }
+}

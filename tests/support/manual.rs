@@ -41,8 +41,11 @@ pub(crate) fn run_page(path: &str, scratch: &Scratch) -> usize {
     commands
 }
 
-/// `apply` draws its digits at random, and names a folder after the time.
+/// `apply` names the lab's server, draws its digits at random, and names a folder after the time.
 fn steady(output: &str) -> String {
+    let server = output.lines().find(|line| line.starts_with("Server 127.0.0.1:"));
+    let output = &server
+        .map_or(output.to_owned(), |line| output.replace(line, "Server hs2.example.com:10000"));
     let Some((_, rest)) = output.split_once(" in .hiveplan/") else { return output.to_owned() };
     let (time, digits) = rest.lines().next().unwrap().split_once('-').unwrap();
     output.replace(time, "20260105T093000Z").replace(digits, "5d1c9a70")

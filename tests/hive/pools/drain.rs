@@ -163,6 +163,43 @@ fn after_a_time_out_and_after_ctrl_c_a_second_run_carries_on() {
     scratch.run("diff plans --check").exits(0);
 }
 
+/// The second server is idle, and has the pool with its old slots, as a former leader would.
+#[test]
+#[ignore = "tests/hive/run-pools runs it"]
+fn the_counts_of_a_server_that_has_not_loaded_the_stage_lower_no_pool() {
+    let (cluster, queries) = busy();
+    cluster.scratch.bash("hiveplan apply plans --reload --url $SECOND_URL").ok();
+    cluster.want(&plan("bi", 1, true));
+    let log =
+        Apply::start(&cluster, &format!("plans --metrics {} --drain-timeout 4s", jmx(1))).exits(4);
+    assert!(log.contains("lack the slots of `twin_of_etl`, and so are not of this stage"), "{log}");
+    finish(queries);
+}
+
+#[test]
+#[ignore = "tests/hive/run-pools runs it"]
+fn pools_whose_names_jmx_has_to_quote_are_counted_and_drained() {
+    let plan = |more: &str| {
+        format!("default_pool: 'a,b'\npools:\n  'a,b': {{fraction: rest, parallelism: 2}}\n{more}")
+    };
+    let cluster = Cluster::with(&plan(
+        "  'x=*?': {fraction: 0.1, parallelism: 1, users: [bob]}\n  'é: q': {fraction: 0.1, parallelism: 1}",
+    ));
+    let queries = ["ann", "bob"].map(|user| cluster.run(user));
+    let flags = format!("plans --metrics {}", jmx(0));
+    let status =
+        cluster.scratch.run(&format!("status {flags} --check --format json")).exits(0).json();
+    let pools = status["instances"][0]["pools"].as_array().unwrap().iter();
+    let running: Vec<String> =
+        pools.map(|pool| format!("{} {}", pool["path"], pool["running"])).collect();
+    assert_eq!(running, [r#""a,b" 1"#, r#""x=*?" 1"#, r#""é: q" 0"#]);
+    cluster.want(&plan(""));
+    let mut apply = Apply::start(&cluster, &flags);
+    apply.waits_with("`x=*?`: 1 running");
+    finish(queries);
+    assert!(apply.exits(0).contains("metrics cannot show that it is loaded"));
+}
+
 #[test]
 #[ignore = "tests/hive/run-pools runs it"]
 fn with_no_metrics_it_waits_for_the_kill_trigger() {
@@ -265,6 +302,10 @@ fn a_scheduled_switch_kills_none_and_the_next_run_leaves_it_alone() {
     switch.waits_with("`etl`: 2 running");
     let arrivals = ["ann", "bob"].map(|user| cluster.run(user));
     scratch.run(&format!("activate {evening} --drain")).exits(0).says("Another run is switching");
+    for check in ["diff --check", "status --check"] {
+        scratch.run(&format!("{check} --at 2027-01-04T19:25")).exits(0).says("is draining");
+        scratch.run(&format!("{check} --at 2027-01-04T20:15")).exits(3);
+    }
     finish(queries);
     switch.waits_with("`twin_of_etl`: 1 running");
     finish(arrivals);

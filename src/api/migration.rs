@@ -1,13 +1,7 @@
 //! Dumps, and the scripts that lead from one to the wanted plans.
 
-use crate::Deployment;
-use crate::change::hazard::Hazard;
-use crate::change::migrate::{Script, Stage, Step};
-use crate::change::options::Options;
-use crate::hive::dump::{Dump, read_dump};
-use crate::jobs::error::Error;
-use crate::plan::Plan;
-use crate::text::source::Source;
+use crate::jobs::inputs::read_dump;
+use crate::{Deployment, Dump, Error, Hazard, Options, Plan, Script, Source, Stage, Step};
 
 impl Dump {
     /// Reads Beeline's output, in any of the forms that `--live` takes.

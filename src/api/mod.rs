@@ -1,7 +1,6 @@
 //! The library's public functions and methods. What is here must keep working in every later release.
 
 mod migration;
-mod plan;
 mod reports;
 mod server;
 mod text;

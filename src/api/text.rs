@@ -2,13 +2,10 @@
 
 use std::path::Path;
 
-use crate::change::options::Options;
-use crate::hive::dump::Dump;
-use crate::jobs::error::Error;
+use crate::jobs::inputs::{ServerVersion, is_base};
 use crate::jobs::rehearse::OnError;
-use crate::project::workspace::{Memory, Scope, ServerVersion, Workspace};
-use crate::text::diagnostic::{Finding, has_errors};
-use crate::text::source::Source;
+use crate::text::diagnostic::has_errors;
+use crate::{Dump, Error, Finding, Memory, Options, Scope, Source, Workspace};
 
 /// All findings in the plans of one server, one plan to a source.
 ///
@@ -60,11 +57,7 @@ pub fn rehearse(
 }
 
 fn without_bases(sources: &[Source]) -> Vec<Source> {
-    sources
-        .iter()
-        .filter(|source| !crate::plan::yaml::is_base(Path::new(source.name())))
-        .cloned()
-        .collect()
+    sources.iter().filter(|source| !is_base(Path::new(source.name()))).cloned().collect()
 }
 
 fn sql(plans: &[Source], dump: Option<&Dump>, options: &Options) -> Result<String, Error> {

@@ -2,16 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::Deployment;
-use crate::change::options::Options;
-use crate::hive::dump::Dump;
 use crate::jobs::check::{self, Selection};
-use crate::jobs::error::Error;
 use crate::jobs::inputs::ServerVersion;
-use crate::plan::Plan;
-use crate::project::workspace::{Rewrite, Scope, Workspace, replace_all};
-use crate::text::diagnostic::Finding;
-use crate::text::source::Source;
+use crate::jobs::replace_all;
+use crate::{Deployment, Dump, Error, Finding, Options, Plan, Rewrite, Scope, Source, Workspace};
 
 impl Workspace<'_> {
     /// The plan files at `paths`, grouped by the server that they are for, as the commands find them.

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::project::workspace::{Disk, Files, Workspace};
+use crate::{Disk, Files, Workspace};
 
 struct WithStdin;
 

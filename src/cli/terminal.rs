@@ -85,7 +85,7 @@ pub(super) fn report(stop: &Stop) {
 
 /// Ends the program on Ctrl-C or SIGTERM.
 pub(super) fn interrupted(may_have_changed: bool) {
-    let _no_more_writes = crate::jobs::inputs::finish_writing();
+    let _no_more_writes = crate::jobs::finish_writing();
     error(if may_have_changed {
         "interrupted twice; `hiveplan diff` tells how far the change has come, and the same apply finishes it"
     } else {

@@ -9,13 +9,15 @@ use super::error::{Error, ErrorCause};
 use super::message::{Message, Tell};
 use crate::change::options::Options;
 use crate::hive::dump::Dump;
+pub(crate) use crate::hive::dump::read_dump;
 pub(crate) use crate::hive::names::{check_namespace, check_role};
 use crate::hive::trigger::CounterKind;
 use crate::plan::scope::Scope;
 use crate::plan::timetable::parse;
 use crate::plan::units::amount;
+pub(crate) use crate::plan::yaml::is_base;
 use crate::project::workspace::Workspace;
-pub(crate) use crate::project::workspace::{Chosen, ServerVersion, finish_writing};
+pub(crate) use crate::project::workspace::{Chosen, ServerVersion};
 
 /// The paths and the `--env` of a command.
 #[derive(Clone, Copy)]

@@ -40,6 +40,7 @@ pub(crate) use message::Message;
 
 pub(crate) use crate::connect::clock::SystemClock;
 pub(crate) use crate::connect::server::Depth;
+pub(crate) use crate::project::workspace::{finish_writing, replace_all, write};
 
 /// The value of an environment variable.
 pub(crate) fn variable(name: &str) -> Option<String> {

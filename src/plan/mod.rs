@@ -6,6 +6,7 @@ mod load;
 mod lower;
 pub(crate) mod policy;
 pub(crate) mod project;
+mod public;
 mod routing_tests;
 pub(crate) mod schema;
 pub(crate) mod scope;

@@ -1,10 +1,10 @@
 //! What a program can ask of a valid plan.
 
+use super::units::readable_condition;
+use super::{Plan, Pool, Trigger, to_double};
 use crate::hive::routing::{Query, route};
 use crate::hive::stored::{Entity, EntityType, Status};
 use crate::hive::trigger::Action;
-use crate::plan::units::readable_condition;
-use crate::plan::{Plan, Pool, Trigger, to_double};
 
 impl Plan {
     /// Its name, in lower case.

@@ -90,7 +90,7 @@ impl Scanner {
             self.asked_for = Kind::mentioned_in(text);
         }
         if let Some(count) = row_count(text) {
-            self.row_count(count, line)
+            self.row_count(count, &line)
         } else if is_failure(text) {
             self.failure(line)
         } else if is_border(text) {
@@ -168,7 +168,7 @@ impl Scanner {
         self.close()
     }
 
-    fn row_count(&mut self, count: usize, line: Span) -> Result<(), Finding> {
+    fn row_count(&mut self, count: usize, line: &Span) -> Result<(), Finding> {
         self.end_record()?;
         // In vertical output this is all there is of an empty table.
         if count == 0

@@ -45,7 +45,7 @@ impl<'a> LogLine<'a> {
         let line = line.strip_suffix("\u{1b}[m").unwrap_or(line).trim_ascii_end();
         let (mut fields, mut event, mut at) = (Fields::default(), None, 0);
         while at < line.len().min(MAX_FIELD_BYTES) {
-            if fields.time.is_some() {
+            if fields.time.is_some() && fields.thread().is_some() {
                 event = LogEvent::parse(&line[at..]);
                 if event.is_some() {
                     break;
@@ -60,12 +60,16 @@ impl<'a> LogLine<'a> {
         if !fields.has_level && event.is_none() {
             return None;
         }
-        let thread = fields.query_thread.or(fields.other_thread)?;
+        let thread = fields.thread()?;
         Some(Self { origin: fields.origin, time: fields.time?, thread, event })
     }
 }
 
 impl<'a> Fields<'a> {
+    fn thread(&self) -> Option<&'a str> {
+        self.query_thread.or(self.other_thread)
+    }
+
     fn has_time_and_thread(&self) -> bool {
         self.time.is_some()
             && (self.query_thread.is_some() || self.has_level && self.other_thread.is_some())
@@ -93,15 +97,19 @@ impl<'a> Fields<'a> {
             None => word(rest),
         };
         let end = start + field.len();
-        if bracketed.is_none() && self.has_time_and_thread() && !is_level(field) {
+        if is_level(field) {
+            self.has_level = true;
+            return Some(end);
+        }
+        if bracketed.is_none() && self.has_time_and_thread() {
             return if self.add_word(field) { Some(end) } else { None };
         }
         if self.query_thread.is_none() {
             self.query_thread = query_thread(&line[..end], start);
         }
-        self.has_level = self.has_level || is_level(field) || field.contains("level=");
-        if first == b'[' && bracketed.is_some() && self.time.is_some() && !is_level(field) {
-            self.other_thread = self.other_thread.or(other_thread(field));
+        self.has_level = self.has_level || field.contains("level=");
+        if first == b'[' && bracketed.is_some() && self.time.is_some() && self.thread().is_none() {
+            self.other_thread = other_thread(field);
         }
         Some(end)
     }

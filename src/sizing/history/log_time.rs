@@ -20,6 +20,9 @@ pub(super) struct LogTime {
 impl LogTime {
     /// The time that the text starts with, and what follows it.
     pub(super) fn parse(text: &str) -> Option<(Self, &str)> {
+        if !text.as_bytes().first()?.is_ascii_digit() {
+            return None;
+        }
         let mut rest = Unread(text);
         let has_short_year = text.as_bytes().get(2) == Some(&b'/');
         let date = if has_short_year { rest.short_date()? } else { rest.date()? };

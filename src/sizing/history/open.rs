@@ -88,7 +88,7 @@ impl Opened<'_> {
             line.contains(SIGN_OF_A_QUERY) && LogLine::parse(&without_json(line)).is_some()
         };
         self.content == Content::Other
-            || find_header(&mut self.head.as_bytes(), wanted).is_ok()
-                && !self.head.lines().any(is_execution)
+            || !self.head.lines().any(is_execution)
+                && find_header(&mut self.head.as_bytes(), wanted).is_ok()
     }
 }

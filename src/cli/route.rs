@@ -46,8 +46,7 @@ impl Route {
             application: self.application,
             requested_pool: self.requested_pool,
         };
-        let any_pool = if self.allow_any_pool { AnyPool::Allowed } else { AnyPool::Denied };
-        let routed = route(&plan, &query, any_pool);
+        let routed = route(&plan, &query, AnyPool::from(self.allow_any_pool));
         terminal::print(match self.format {
             TextOrJson::Text => &routed.text,
             TextOrJson::Json => &routed.json,

@@ -55,8 +55,21 @@ pub(crate) enum Verdict {
     NotRequested,
 }
 
-/// `allow_any_pool` is the server's `hive.server2.wm.allow.any.pool.via.jdbc`.
-pub(crate) fn route<'a>(plan: &'a StoredPlan, query: &Query, allow_any_pool: bool) -> Route<'a> {
+/// The server's `hive.server2.wm.allow.any.pool.via.jdbc`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum AnyPool {
+    Allowed,
+    #[default]
+    Denied,
+}
+
+impl From<bool> for AnyPool {
+    fn from(setting: bool) -> Self {
+        if setting { Self::Allowed } else { Self::Denied }
+    }
+}
+
+pub(crate) fn route<'a>(plan: &'a StoredPlan, query: &Query, any_pool: AnyPool) -> Route<'a> {
     let names = [(EntityType::User, &query.user)].into_iter();
     let names = names.chain(query.application.iter().map(|name| (EntityType::Application, name)));
     let names = names.chain(query.groups.iter().map(|name| (EntityType::Group, name)));
@@ -68,17 +81,18 @@ pub(crate) fn route<'a>(plan: &'a StoredPlan, query: &Query, allow_any_pool: boo
         candidates.iter_mut().filter_map(|candidate| Some((candidate.mapping?, candidate)));
 
     if let Some(requested) = &query.requested_pool {
-        let mut granted = plan
-            .pools
-            .get_key_value(requested)
-            .filter(|_| allow_any_pool)
-            .map(|(path, _)| path.as_str());
+        let mut granted = match (any_pool, plan.pools.get_key_value(requested)) {
+            (AnyPool::Allowed, Some((path, _))) => Some(path.as_str()),
+            _ => None,
+        };
         for (mapping, candidate) in mapped {
             let grants = granted.is_none()
                 && mapping.pool.as_ref() == Some(requested)
                 && candidate.entity.kind != EntityType::Application;
             candidate.verdict = if grants { Verdict::Wins } else { Verdict::NotRequested };
-            granted = granted.or(mapping.pool.as_deref().filter(|_| grants));
+            if grants {
+                granted = mapping.pool.as_deref();
+            }
         }
         let reason = if granted.is_some() { Reason::RequestGranted } else { Reason::RequestDenied };
         return Route { pool: granted, reason, candidates };

@@ -82,8 +82,10 @@ impl Change<'_, '_> {
         (self.tell)(Message::Line(&self.destination()));
         let dump = self.instances.first.dump(self.deployment.options().namespace.as_deref())?;
         let plans = self.deployment.plans_for(Some(&dump))?;
-        let (script, is_needed) = self.script(wanted, &plans, &dump, at)?;
-        if !is_needed {
+        let script = self.script(wanted, &plans, &dump, at)?;
+        if let Wanted::Active(name) = wanted
+            && !self.needs_activating(name, &plans, &script)?
+        {
             return Ok(Outcome { script, has_run: false });
         }
 
@@ -147,38 +149,39 @@ impl Change<'_, '_> {
         line
     }
 
-    /// The script for the wanted state, and whether it is needed.
     fn script(
         &self,
         wanted: Wanted<'_>,
         plans: &[Plan],
         dump: &Dump,
         at: SystemTime,
-    ) -> Result<(Script, bool), Error> {
-        let (deployment, run_id) = (self.deployment, fastrand::u32(..));
+    ) -> Result<Script, Error> {
+        let run_id = fastrand::u32(..);
         // The run looks at the server itself, so it needs no guard.
-        let options = Options { at: Some(at), guard: false, ..deployment.options().clone() };
-        let Wanted::Active(name) = wanted else {
-            let intent = Intent::Apply { run_id };
-            return Ok((deployment.script_of(plans, Some(dump), &options, &intent)?, true));
+        let options = Options { at: Some(at), guard: false, ..self.deployment.options().clone() };
+        let (plans, options, intent) = match wanted {
+            Wanted::Files => (plans, options, Intent::Apply { run_id }),
+            Wanted::Active(name) => (
+                std::slice::from_ref(plan_to_activate(plans, name)?),
+                Options { prune: false, keep_old: None, reload: false, ..options },
+                Intent::Activate { plan: name.to_owned(), run_id },
+            ),
         };
-        let plan = plan_to_activate(plans, name)?;
-        let options = Options { prune: false, keep_old: None, reload: false, ..options };
-        let intent = Intent::Activate { plan: name.to_owned(), run_id };
-        let script =
-            deployment.script_of(std::slice::from_ref(plan), Some(dump), &options, &intent)?;
-        let is_needed = match activation(&script, plan, plans)? {
-            Activation::Needed => true,
+        Ok(self.deployment.script_of(plans, Some(dump), &options, &intent)?)
+    }
+
+    fn needs_activating(&self, name: &str, plans: &[Plan], script: &Script) -> Result<bool, Error> {
+        match activation(script, plan_to_activate(plans, name)?, plans)? {
+            Activation::Needed => Ok(true),
             // Steps are left if an earlier run has not reached every instance.
-            Activation::Done => !self.instances.others.is_empty() && !script.steps().is_empty(),
+            Activation::Done => Ok(!self.instances.others.is_empty() && !script.steps().is_empty()),
             Activation::DoneWithOtherContents => {
                 (self.tell)(Message::Warning(&format!(
                     "on the server, `{name}` is not as its file has it; see `hiveplan diff`"
                 )));
-                false
+                Ok(false)
             }
-        };
-        Ok((script, is_needed))
+        }
     }
 
     /// Tells what helps to understand a refusal.

@@ -2,7 +2,7 @@
 
 use super::units::readable_condition;
 use super::{Plan, Pool, Trigger, to_double};
-use crate::hive::routing::{Query, route};
+use crate::hive::routing::{AnyPool, Query, route};
 use crate::hive::stored::{Entity, EntityType, Status};
 use crate::hive::trigger::Action;
 
@@ -46,7 +46,7 @@ impl Plan {
     /// The path of the pool that a query gets, or `None` if it runs unmanaged.
     #[must_use]
     pub fn route(&self, query: &Query) -> Option<String> {
-        route(&self.lower(), query, false).pool.map(str::to_owned)
+        route(&self.lower(), query, AnyPool::Denied).pool.map(str::to_owned)
     }
 }
 

@@ -49,5 +49,5 @@ mod summary;
 #[path = "../support/mod.rs"]
 mod support;
 mod update;
-mod yarn;
 mod verdicts;
+mod yarn;

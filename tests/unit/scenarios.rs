@@ -86,7 +86,7 @@ impl Scenario {
     }
 
     fn play(&mut self, words: &[&str]) {
-        let (manager, any_pool) = (&mut self.manager, self.rules.allow_any_pool);
+        let (manager, any_pool) = (&mut self.manager, self.rules.allow_any_pool.into());
         let id = self.queries.iter().position(|(name, ..)| words.get(1) == Some(&name.as_str()));
         let running = id.and_then(|id| {
             Some((id, manager.pools.values().position(|pool| pool.session(id).is_some())?))

@@ -142,16 +142,19 @@ impl<'a> Edits<'a> {
         let new_parallelism = live.parallelism != wanted.parallelism;
         let new_default =
             !self.leads_to(live.default_pool.as_deref(), wanted.default_pool.as_deref());
-        let parallelism = wanted.parallelism.filter(|_| new_parallelism);
-        let default_pool = wanted.default_pool.clone().filter(|_| new_default);
-        let unset =
-            (new_parallelism && parallelism.is_none(), new_default && default_pool.is_none());
+        let parallelism = if new_parallelism { wanted.parallelism } else { None };
+        let default_pool = if new_default { wanted.default_pool.clone() } else { None };
+        let unsets_parallelism = new_parallelism && parallelism.is_none();
+        let unsets_default = new_default && default_pool.is_none();
         let mut edits = Vec::new();
         if parallelism.is_some() || default_pool.is_some() {
             edits.push(Edit::SetPlan { parallelism, default_pool });
         }
-        if unset != (false, false) {
-            edits.push(Edit::UnsetPlan { parallelism: unset.0, default_pool: unset.1 });
+        if unsets_parallelism || unsets_default {
+            edits.push(Edit::UnsetPlan {
+                parallelism: unsets_parallelism,
+                default_pool: unsets_default,
+            });
         }
         edits
     }

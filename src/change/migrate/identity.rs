@@ -22,7 +22,8 @@ impl<'a> Identity<'a> {
         let mut renamed = Self::default();
         let mut first_pass = Self::default();
         for path in wanted.pools.keys() {
-            let former = former_pools.get(path.as_str()).filter(|_| !live.pools.contains_key(path));
+            let former =
+                if live.pools.contains_key(path) { None } else { former_pools.get(path.as_str()) };
             let candidates = former
                 .map(|former| first_pass.former_paths(path, former, wanted))
                 .unwrap_or_default();

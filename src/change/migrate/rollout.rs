@@ -26,12 +26,11 @@ pub(super) fn steps(
         Rollout { live, end, strategy, digits, owner: String::new(), steps: Vec::new() };
     let markers = rollout.mark_renames();
     rollout.steps.extend(cleanup::drop_working_copies(live, goals, end));
-    for goal in goals.iter().filter(|_| strategy.tries_names) {
-        rollout.steps.extend(storage::trial(
-            goal,
-            live.get(&goal.name),
-            &rollout.copy_name(&goal.name),
-        ));
+    if strategy.tries_names {
+        for goal in goals {
+            let scratch = rollout.copy_name(&goal.name);
+            rollout.steps.extend(storage::trial(goal, live.get(&goal.name), &scratch));
+        }
     }
 
     // The outgoing plan gives way only once its successor is ready, and is edited only after that.
@@ -98,7 +97,10 @@ impl Rollout<'_> {
     /// finish a rename that was cut off. Returns the steps that drop the markers.
     fn mark_renames(&mut self) -> Vec<Step> {
         let mut drops = Vec::new();
-        for old in self.end.predecessors.values().filter(|_| self.strategy.supervised.is_some()) {
+        if self.strategy.supervised.is_none() {
+            return drops;
+        }
+        for old in self.end.predecessors.values() {
             let marker = self.copy_name(old);
             if length(&marker) <= MAX_NAME {
                 self.owner.clone_from(old);

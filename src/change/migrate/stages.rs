@@ -56,29 +56,34 @@ pub(super) fn stages(
         .active_before()
         .map(|live| interim_plans(live, direct.active_after().unwrap_or(&nothing)))
         .unwrap_or_default();
-    let Some(owner) = incoming.or(outgoing).filter(|_| !interims.is_empty()) else {
-        let only = Stage { migration: direct.clone(), waits: Vec::new() };
-        return Ok(Vec::from_iter((!direct.steps.is_empty()).then_some(only)));
+    if direct.steps.is_empty() && interims.is_empty() {
+        return Ok(Vec::new());
+    }
+    let owner = match incoming.or(outgoing) {
+        Some(owner) if !interims.is_empty() => stage_plan_of(owner).unwrap_or(owner),
+        _ => return Ok(vec![Stage { migration: direct.clone(), waits: Vec::new() }]),
     };
 
     let mut chain =
         Chain { dumped: &direct.before, live: direct.before.clone(), stages: Vec::new() };
     let only_this = Strategy { prune: false, keep_old: None, reload: false, ..strategy.clone() };
     for interim in interims {
-        // Where another plan takes over, the outgoing one stays as it is, ready for its next turn.
-        let active = active_plan(&chain.live).filter(|&name| {
-            outgoing == incoming
-                || stage_plan_of(name).is_some() && chain.live[name].means_the_same(&interim.plan)
-        });
-        let owner = stage_plan_of(owner).unwrap_or(owner);
-        let mut names = (1..=usize::MAX).map(|number| stage_plan(owner, number));
-        let name =
-            active.map(str::to_owned).or_else(|| names.find(|name| !chain.live.contains_key(name)));
-        chain.add(
-            &[Goal::stored(&name.unwrap_or_default(), &interim.plan)],
-            &only_this,
-            interim.waits,
-        )?;
+        let name = match active_plan(&chain.live) {
+            Some(name) if outgoing == incoming => name.to_owned(),
+            // An earlier run has come this far.
+            Some(name)
+                if stage_plan_of(name).is_some()
+                    && chain.live[name].means_the_same(&interim.plan) =>
+            {
+                name.to_owned()
+            }
+            // Where another plan takes over, the outgoing one stays as it is, ready for its next turn.
+            _ => {
+                let mut names = (1..=usize::MAX).map(|number| stage_plan(owner, number));
+                names.find(|name| !chain.live.contains_key(name)).unwrap_or_default()
+            }
+        };
+        chain.add(&[Goal::stored(&name, &interim.plan)], &only_this, interim.waits)?;
     }
     let steps = chain.stages.iter().flat_map(Stage::steps);
     let swaps = steps.filter(|step| matches!(step.statement, Statement::Replace { .. })).count();

@@ -67,7 +67,9 @@ pub(super) fn trial(goal: &Goal<'_>, live: Option<&StoredPlan>, scratch: &str) -
         ),
     ];
     let mut steps = Vec::new();
-    if let Some(twin) = mangled_by_latin1(scratch).filter(|_| live.is_none()) {
+    if live.is_none()
+        && let Some(twin) = mangled_by_latin1(scratch)
+    {
         steps.push(step(create(twin.clone()), Some(&goal.name)));
         steps.push(step(Statement::DropPlan { name: twin, if_exists: false }, None));
     }

@@ -140,15 +140,19 @@ impl<'f> Membership<'f> {
 
     /// Each environment that has the file, once. Those in whose folder it is named come first.
     pub(super) fn owners(&self, file: &Path) -> Vec<Owner> {
-        let as_named = |key, is_named_inside| Owner { key, path: file.to_owned(), is_named_inside };
+        let as_named = |key| Owner { key, path: file.to_owned(), is_named_inside: true };
         let inside = self.holding(&folder_of(file));
-        let mut owners = inside.into_iter().map(|key| as_named(key, true)).collect_vec();
+        let mut owners = inside.into_iter().map(as_named).collect_vec();
         let real = self.workspace.real(file);
         for (key, path) in self.by_plan.get(&real).into_iter().flatten() {
             owners.push(Owner { key: *key, path: path.clone(), is_named_inside: false });
         }
         // A hidden file, or one with another ending, is in no listing.
-        owners.extend(self.holding_path(&real).into_iter().map(|key| as_named(key, false)));
+        owners.extend(
+            self.holding_path(&real)
+                .into_iter()
+                .map(|key| Owner { is_named_inside: false, ..as_named(key) }),
+        );
         owners.into_iter().unique_by(|owner| owner.key).collect()
     }
 

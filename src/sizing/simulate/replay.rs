@@ -126,7 +126,7 @@ impl<'a> Replay<'a> {
         let paths: Vec<Option<&str>> = history
             .clients
             .iter()
-            .map(|client| route(plan, client, self.rules.allow_any_pool).pool)
+            .map(|client| route(plan, client, self.rules.allow_any_pool.into()).pool)
             .collect();
         self.manager.activate(
             plan,

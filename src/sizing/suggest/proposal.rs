@@ -8,7 +8,7 @@ use super::options::Kill;
 use super::split::{QueuedQuery, Waits, divide_slots, split};
 use super::tenants::Tenants;
 use super::{NoSuggestion, load};
-use crate::hive::routing::{Query, route};
+use crate::hive::routing::{AnyPool, Query, route};
 use crate::hive::stored::{Entity, EntityType};
 use crate::plan::yaml::{NAME_LISTS, PlanFile, Yaml, pool_path};
 use crate::sizing::history::History;
@@ -78,7 +78,7 @@ impl<'a> Proposal<'a> {
         let pool_of = |client: &Query| {
             // It names a pool of the plan that was active then.
             let client = Query { requested_pool: None, ..client.clone() };
-            let pool = route(&plan, &client, false).pool;
+            let pool = route(&plan, &client, AnyPool::Denied).pool;
             names.iter().position(|name| Some(*name) == pool).unwrap_or(self.default)
         };
         self.routes = self.history.clients.iter().map(pool_of).collect();

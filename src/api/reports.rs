@@ -4,22 +4,15 @@ use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
-use crate::change::migrate::Script;
-use crate::change::options::Options;
-use crate::change::status::ClusterStatus;
-use crate::hive::metrics::{Metrics, Scrape};
 use crate::jobs::capacity::NamedCluster;
-use crate::jobs::error::Error;
 use crate::jobs::history::HistoryInput;
 use crate::jobs::simulate::ServerSettings;
 use crate::jobs::size::{Executors, Mib, Ratios, SizeRequest, USUAL_NAME};
 use crate::jobs::suggest::SuggestOptions;
-use crate::plan::Plan;
-use crate::project::workspace::{Scope, Workspace};
 use crate::report::outline::Outline;
 use crate::report::{self, findings};
 use crate::text::diagnostic::Code;
-use crate::text::source::Source;
+use crate::{Error, Options, Plan, Scope, Script, Source, Workspace};
 
 /// What a command prints. It displays as the text, with no colours.
 #[derive(Clone, Debug)]
@@ -156,12 +149,6 @@ pub fn explain(code: &str) -> Option<&'static str> {
 /// the JSON of one instance's `/jmx`.
 #[must_use]
 pub fn status(script: Option<&Script>, metrics: &[Source]) -> Report {
-    let reading = |source: &Source| Scrape {
-        instance: source.name().to_owned(),
-        metrics: Metrics::parse(source.text()),
-    };
-    let readings: Vec<Scrape> = metrics.iter().map(reading).collect();
-    let status =
-        ClusterStatus::of(script.map(|script| &script.migration.before), script, &readings);
+    let status = crate::jobs::ClusterStatus::of_saved_metrics(script, metrics);
     Report { text: report::status::text(&status), json: report::status::json(&status) }
 }

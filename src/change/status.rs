@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::change::migrate::Script;
-use crate::hive::metrics::{NoMetrics, Scrape};
+use crate::hive::metrics::{Metrics, NoMetrics, Scrape};
 use crate::hive::stored::{Plans, active_plan, is_same};
+use crate::text::source::Source;
 use crate::text::span;
 
 #[derive(Serialize, JsonSchema)]
@@ -90,6 +91,16 @@ impl ClusterStatus {
             instances: readings.iter().map(|reading| instance(reading, live)).collect(),
             notes,
         }
+    }
+
+    /// Each of `metrics` is the JSON of one instance's `/jmx`.
+    pub(crate) fn of_saved_metrics(script: Option<&Script>, metrics: &[Source]) -> Self {
+        let reading = |source: &Source| Scrape {
+            instance: source.name().to_owned(),
+            metrics: Metrics::parse(source.text()),
+        };
+        let readings = metrics.iter().map(reading).collect_vec();
+        Self::of(script.map(|script| &script.migration.before), script, &readings)
     }
 
     /// Whether `--check` fails.

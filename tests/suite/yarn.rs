@@ -157,3 +157,16 @@ fn with_no_version_given_verdicts_hold_for_each_version_that_starts() {
     }
     tally.assert_right("either");
 }
+
+/// Two clusters whose AM limit has a larger share of the cores than of the memory.
+#[test]
+fn the_am_limit_holds_for_memory_and_for_cores_on_hadoop_3_4() {
+    let mut tally = Tally::default();
+    for line in shipped("tests/data/yarn/cores-and-memory.jsonl").lines() {
+        let cluster: Cluster = serde_json::from_str(line).unwrap();
+        for (version, started) in &cluster.started {
+            tally.add(&cluster, &format!("hadoop_version: {version}"), &[started.unwrap()]);
+        }
+    }
+    assert_eq!(tally.wrong, [""; 0]);
+}

@@ -46,7 +46,10 @@ pub(crate) fn read_cluster(
     let root = node::parse(source).map_err(|finding| vec![finding])?;
     let mut findings = Vec::new();
     let file = Reader { findings: &mut findings }.cluster(&root);
-    let Some(file) = file.filter(|_| findings.is_empty()) else { return Err(findings) };
+    let file = match file {
+        Some(file) if findings.is_empty() => file,
+        _ => return Err(findings),
+    };
     let sites = SiteFiles::read(&file, open).map_err(|finding| vec![finding])?;
     let cluster = Cluster::new(&file, &sites, target).map_err(|finding| vec![finding])?;
     let Some(Contradiction { key, message, help }) = cluster.contradiction(&file) else {

@@ -47,7 +47,7 @@ const MOST: i64 = 1_000_000_000;
 
 fn number(digits: &str, most: i64) -> Option<Decimal> {
     let number = Decimal::from_str_exact(digits.trim()).ok()?;
-    (Decimal::ZERO..=most.into()).contains(&number).then_some(number)
+    if (Decimal::ZERO..=most.into()).contains(&number) { Some(number) } else { None }
 }
 
 /// One amount of a list such as `memory-mb=8Gi,vcores=4`.

@@ -231,15 +231,26 @@ impl Scheduler<'_> {
         let factor = if self.has_no_user_limit()? { 1.0 } else { self.user_limit_factor()? };
         let of_user = self.part_rounded_up(size.guaranteed, percent * factor);
         let used = if self.has_daemons() { self.containers.llap_am } else { Resource::default() };
+        // 3.4.1 holds memory and cores each against its own limit, and 3.1.0 only the larger share.
+        let holds_each_resource = self.hadoop == Hadoop::V3_4 && self.containers.node.is_some();
         let room = |usable: Resource| {
-            let mut limit = self.part_rounded_up(usable, percent);
-            // YARN takes a share above 1 as it is, but the queue cannot pass its maximum.
-            for other in [of_user, size.ceiling] {
-                if !self.is_within(limit, other) {
-                    limit = other;
-                }
+            let of_queue = self.part_rounded_up(usable, percent);
+            let smaller = if self.is_within(of_user, of_queue) { of_user } else { of_queue };
+            let mut limit =
+                if holds_each_resource { smaller.with(of_queue, i64::min) } else { smaller };
+            let ams = largest_count(|ams| {
+                let all = used + am.times(ams);
+                let is_below = if holds_each_resource {
+                    all.fits_in(limit)
+                } else {
+                    self.is_within(all, limit)
+                };
+                // YARN takes a share above 1 as it is, but the queue cannot pass its maximum.
+                is_below && self.is_within(all, size.ceiling)
+            });
+            if !self.is_within(limit, size.ceiling) {
+                limit = size.ceiling;
             }
-            let ams = largest_count(|ams| self.is_within(used + am.times(ams), limit));
             // A queue's first AM always starts.
             Room { ams: if self.has_daemons() { ams } else { ams.max(1) }, size: limit }
         };

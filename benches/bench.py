@@ -172,7 +172,7 @@ Job = tuple[str, int, Callable[[int], float]]
 def plan_jobs(folder: Path) -> list[Job]:
     """Each command that takes plans, on one large plan."""
 
-    def on_plan(*arguments: str | Path) -> Callable[[int], float]:
+    def on_plan(*arguments: str | Path, code: int = 0) -> Callable[[int], float]:
         def job(pools: int) -> float:
             (folder / "old.yaml").write_text(large_plan(pools, False))
             (folder / "new.yaml").write_text(large_plan(pools, True))
@@ -183,7 +183,7 @@ def plan_jobs(folder: Path) -> list[Job]:
             gauges = ("numRunningQueries", "numQueuedQueries", "numParallelQueries")
             beans = [{"name": f"metrics:name=WM_p{index}_{gauge}", "Value": 1} for index in range(pools) for gauge in gauges]
             (folder / "jmx.json").write_text(json.dumps({"beans": beans}))
-            return measure([HIVEPLAN, *arguments], 3).cpu
+            return measure([HIVEPLAN, *arguments], 3, code).cpu
 
         return job
 
@@ -211,7 +211,7 @@ def plan_jobs(folder: Path) -> list[Job]:
         "diff --format markdown": on_plan("diff", new, "--live", live, "--format", "markdown"),
         "diff --reverse": on_plan("diff", new, "--live", live, "--reverse"),
         "status": on_plan("status", old, "--live", live, "--metrics", folder / "jmx.json"),
-        "capacity": on_plan("capacity", old, "--cluster", ROOT / "examples/cluster/cluster.yaml"),
+        "capacity": on_plan("capacity", old, "--cluster", ROOT / "examples/cluster/cluster.yaml", code=1),
     }
     return [
         *((f"pools with ten mappings each, {name}", 100, job) for name, job in commands.items()),
@@ -304,7 +304,7 @@ def growth(folder: Path, words: str = "") -> None:
         (place / ".git").mkdir()
         (place / "plans").mkdir()
         (place / "plans/day.yaml").write_text((ROOT / "plans/daytime.yaml").read_text())
-        return measure([HIVEPLAN, "factor", place / "plans", "--diff"], 9).seconds
+        return measure([HIVEPLAN, "factor", place / "plans", "--diff"], 9).cpu
 
     def check_by_path(environments: int) -> float:
         place = Path(tempfile.mkdtemp(dir=folder))

@@ -1,6 +1,7 @@
 //! Text with places in it, findings about it, and small helpers for wording.
 
 pub(crate) mod diagnostic;
+pub(crate) mod slip;
 pub(crate) mod source;
 
 /// Users' text with control characters spelled out, so that it cannot steer a terminal or a CI log.
@@ -21,7 +22,10 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 pub(crate) fn some_of(items: impl IntoIterator<Item = String>, most: usize) -> String {
     let mut items = items.into_iter();
     let mut shown: Vec<String> = items.by_ref().take(most).collect();
-    shown.extend(Some(items.count()).filter(|&more| more > 0).map(|more| format!("{more} more")));
+    let more = items.count();
+    if more > 0 {
+        shown.push(format!("{more} more"));
+    }
     shown.join(", ")
 }
 

@@ -26,6 +26,9 @@ triggers:
 fn each_slip_with_one_right_answer_is_fixed_and_nothing_else_moves() {
     for (right, wrong) in [
         ("parallelism: 4", "paralelism: 4"),
+        ("parallelism: 4", "parallelizm: 4"),
+        ("default_pool", "defaultPool"),
+        ("users", "user"),
         ("parallelism: 2", "slots: 2"),
         ("'loads'", "'laods'"),
         ("To loads.nightly", "To Nightly"),
@@ -90,6 +93,12 @@ fn a_name_that_could_be_another_real_one_is_never_swapped_in() {
         ("etl_east", "etl_west"),
         ("sales", "sales_x"),
         ("team12", "team21"),
+        ("etl", "elt"),
+        ("typical", "atypical"),
+        ("lower", "slower"),
+        ("team", "teamb"),
+        ("kill_100m", "kill_100ms"),
+        ("kill_15h", "kill_1_5h"),
     ] {
         let plan = format!(
             "name: p\ndefault_pool: {used}\npools: {{{declared}: {{weight: 1, parallelism: 1, triggers: [{used}]}}}}\n\
@@ -220,4 +229,40 @@ fn a_shared_test_is_not_fixed_for_one_plan_at_the_cost_of_another() {
         .write("b.yaml", "name: b\nextends: _base.yaml\npools: {loads: {users: [ann]}}");
     scratch.run("check a.yaml --fix").exits(1).says("did you mean `load`");
     assert_eq!(scratch.read("_base.yaml"), base);
+}
+
+#[test]
+fn a_word_with_another_meaning_is_never_fixed_into_ours() {
+    const PROJECT: &str = "environments: {prod: {plans: plans}}\n\
+        policies: [{name: n, except: [x], max_parallelism: 9, max_ams: 99, min_share: 1%}]";
+    let plan = format!(
+        "{PLAN}mappings: [{{users: [bob], unmanaged: true}}]\ntests: [{{user: bob, expect: null}}]\n"
+    );
+    let plan = plan.replace("  loads:\n", "  loads:\n    include: _loads.yaml\n");
+    for (ours, other) in [
+        ("max_parallelism", "min_parallelism"),
+        ("max_ams", "min_ams"),
+        ("max_ams", "max_ms"),
+        ("except", "accept"),
+        ("unmanaged", "managed"),
+        ("include", "exclude"),
+        ("expect", "except"),
+        ("fraction: 0.5", "height: 1"),
+        ("fraction: 0.5", "capacity: 1"),
+        ("fraction: 0.5", "percent: 0.5"),
+        ("do: kill", "no: kill"),
+        ("ELAPSED_TIME", "ELAPSED_TILE"),
+        ("ELAPSED_TIME", "EXECUTOR_TIME"),
+    ] {
+        let (scratch, files) =
+            (Scratch::new(), [("hiveplan.yaml", PROJECT), ("plans/p.yaml", &plan)]);
+        let files = files.map(|(name, text)| (name, text.replace(ours, other)));
+        for (name, text) in &files {
+            scratch.write(name, text);
+        }
+        scratch.write("plans/_loads.yaml", "").run("check --fix").exits(1);
+        for (name, text) in &files {
+            assert_eq!(&scratch.read(name), text, "{other}");
+        }
+    }
 }

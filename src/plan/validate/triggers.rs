@@ -60,7 +60,7 @@ impl Checker<'_> {
             let lower = meant.to_lowercase();
             let keeps_case = name == name.to_lowercase()
                 && Counter::read(&lower, self.target).is_ok_and(|counter| counter.name == meant);
-            Fix::within(&text.span, name.trim(), if keeps_case { &lower } else { &meant })
+            Fix::of_keyword(&text.span, name.trim(), if keeps_case { &lower } else { &meant })
         });
         self.report(Finding::new(Code::InvalidCondition, &text.span, message).help(help).fix(fix));
         None
@@ -76,8 +76,8 @@ impl Checker<'_> {
                 "write one trigger for each; Hive has no AND",
             );
         }
-        let Some((name, limit)) = text.split_once('>').filter(|_| !text.contains(['<', '=']))
-        else {
+        let has_other_operator = text.contains(['<', '=']);
+        let (Some((name, limit)), false) = (text.split_once('>'), has_other_operator) else {
             return malformed("Hive compares a counter with a limit, and only with `>`", example);
         };
         let (name, limit) = (name.trim(), limit.trim());

@@ -8,6 +8,7 @@ use super::node::{Node, Value};
 use crate::hive::names::normalize;
 use crate::plan::draft::Text;
 use crate::text::diagnostic::{Code, Finding, Fix};
+use crate::text::slip::is_slip_for_keyword;
 use crate::text::source::Span;
 use crate::text::{nearest, only_near};
 
@@ -24,9 +25,8 @@ impl Shape {
         self.required.iter().chain(self.optional).copied()
     }
 
-    /// The key that was meant: Hive's word for it, a singular for a plural, or a slip. The flag says
-    /// that there is no doubt.
-    fn meant(&self, written: &str) -> Option<(&'static str, bool)> {
+    /// The key that was meant: Hive's word for it, a singular for a plural, or a slip.
+    fn meant(&self, written: &str) -> Option<Meant> {
         const OTHER_WORDS: [(&str, &[&str]); 10] = [
             ("fraction", &["alloc_fraction", "allocfraction", "share", "percent", "capacity"]),
             ("parallelism", &["query_parallelism", "queryparallelism", "concurrency", "slots"]),
@@ -39,16 +39,27 @@ impl Shape {
             ("pool", &["to", "pool_path"]),
             ("applications", &["app", "apps"]),
         ];
-        let other_word =
-            OTHER_WORDS.iter().find(|(_, words)| words.contains(&written)).map(|(key, _)| *key);
-        other_word
-            .filter(|meant| self.keys().contains(meant))
-            // A higher priority is a lower order.
-            .map(|meant| (meant, written != "priority"))
-            .or_else(|| {
-                Some((nearest(written, self.keys())?, only_near(written, self.keys()).is_some()))
-            })
+        // A higher priority is a lower order, and `capacity: 1` is 1%.
+        const WITH_OTHER_VALUES: [&str; 3] = ["priority", "percent", "capacity"];
+        for (key, words) in OTHER_WORDS {
+            if words.contains(&written) && self.keys().contains(key) {
+                let is_sure = !WITH_OTHER_VALUES.contains(&written);
+                return Some(Meant { key, is_sure });
+            }
+        }
+        let key = nearest(written, self.keys())?;
+        let is_sure =
+            only_near(written, self.keys()).is_some() && is_slip_for_keyword(written, key);
+        Some(Meant { key, is_sure })
     }
+}
+
+/// The key that an unknown one stands for.
+#[derive(Clone, Copy)]
+struct Meant {
+    key: &'static str,
+    /// Otherwise it is only near, and may mean the opposite.
+    is_sure: bool,
 }
 
 /// The values of an object by key. A key with no value counts as absent.
@@ -109,7 +120,10 @@ impl Reader<'_> {
             let meant = shape.meant(lower.split(':').next().unwrap_or_default());
             let help = match meant {
                 _ if lower.contains(':') => "put a space after the colon".to_owned(),
-                Some((key, _)) => format!("write `{key}`"),
+                Some(Meant { key, is_sure: true }) => format!("write `{key}`"),
+                Some(Meant { key, is_sure: false }) => {
+                    format!("did you mean `{key}`? Its keys are {}", shape.keys().join(", "))
+                }
                 None if lower.starts_with(|first: char| first.is_ascii_digit()) => {
                     "a comma ends a value here; write numbers with none, and decimals with a dot"
                         .to_owned()
@@ -121,14 +135,18 @@ impl Reader<'_> {
                 node.get(key)
                     .is_none_or(|other| other.span.source.name() != written.span.source.name())
             };
-            let sure = meant.filter(|&(key, is_sure)| {
-                is_sure && !lower.contains(':') && is_free(key) && fixed.insert(key)
-            });
-            let fix = sure.and_then(|(key, _)| Fix::within(&written.span, written, key));
+            let fix = match meant {
+                Some(Meant { key, is_sure: true })
+                    if !lower.contains(':') && is_free(key) && fixed.insert(key) =>
+                {
+                    Fix::within(&written.span, written, key)
+                }
+                _ => None,
+            };
             self.findings
                 .push(Finding::new(Code::UnknownKey, &written.span, message).help(help).fix(fix));
             // Reading on as if it were spelled right spares the user errors that only follow from this one.
-            if let Some((key, _)) = meant {
+            if let Some(Meant { key, .. }) = meant {
                 fields.0.entry(key).or_insert(value);
             }
         }
@@ -190,8 +208,10 @@ impl Reader<'_> {
         if let Value::Scalar(text) = &node.value {
             return Some(node.span.holding(text.clone()));
         }
-        let help = matches!(node.value, Value::Null)
-            .then(|| "if this is a name, put it in quotes".to_owned());
+        let help = match node.value {
+            Value::Null => Some("if this is a name, put it in quotes".to_owned()),
+            _ => None,
+        };
         self.wrong_shape(node, "a single value", help);
         None
     }

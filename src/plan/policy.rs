@@ -124,7 +124,9 @@ pub(crate) fn breaches(plan: &Plan, policies: &[PoolPolicy]) -> Vec<Finding> {
     let stored = plan.lower();
     let (shares, ams, mut findings) = (shares(&stored), stored.total_parallelism(), Vec::new());
     for policy in policies {
-        if let Some(most) = policy.max_ams.filter(|&most| ams > most) {
+        if let Some(most) = policy.max_ams
+            && ams > most
+        {
             let what =
                 format!("plan `{}` needs {ams} Tez AMs, and may have {most}", plan.name.value);
             findings
@@ -133,15 +135,12 @@ pub(crate) fn breaches(plan: &Plan, policies: &[PoolPolicy]) -> Vec<Finding> {
         let endless = policy.kill_within.map_or_else(BTreeMap::new, |limit| endless(plan, limit));
         for (path, pool) in plan.pools.iter().filter(|(path, _)| policy.covers(path)) {
             let (share, slots) = (shares[path.as_str()].whole, i64::from(*pool.parallelism));
-            let least = policy
-                .min_share
-                .filter(|least| share < least - ROUNDING)
-                .map(|least| ("needs at least", least));
-            let most = policy
-                .max_share
-                .filter(|most| share > most + ROUNDING)
-                .map(|most| ("may have", most));
-            if let Some((words, limit)) = least.or(most) {
+            let broken_share = match (policy.min_share, policy.max_share) {
+                (Some(least), _) if share < least - ROUNDING => Some(("needs at least", least)),
+                (_, Some(most)) if share > most + ROUNDING => Some(("may have", most)),
+                _ => None,
+            };
+            if let Some((words, limit)) = broken_share {
                 let what = format!(
                     "pool `{path}` has {} of the cluster, and {words} {}",
                     percent(share),
@@ -149,7 +148,9 @@ pub(crate) fn breaches(plan: &Plan, policies: &[PoolPolicy]) -> Vec<Finding> {
                 );
                 findings.push(policy.breach_by(pool, &pool.fraction.span, &what));
             }
-            if let Some(most) = policy.max_parallelism.filter(|&most| slots > most) {
+            if let Some(most) = policy.max_parallelism
+                && slots > most
+            {
                 let what = format!("pool `{path}` has {slots} slots, and may have {most}");
                 findings.push(policy.breach_by(pool, &pool.parallelism.span, &what));
             }
@@ -184,6 +185,10 @@ pub(crate) fn misspelt_patterns(plans: &[Plan], policies: &[PoolPolicy]) -> Vec<
             .split(['/', '\0'])
             .filter(|level| !level.chars().all(|letter| letter == '*'))
             .collect_vec();
+        // Stars alone are for whatever pools there may be.
+        if levels.is_empty() {
+            return None;
+        }
         let mut unknown = levels.iter().filter(|level| !names.contains(*level));
         let help = match unknown.find_map(|level| nearest(level, names.iter().copied())) {
             Some(near) => format!("did you mean `{near}`?"),
@@ -197,8 +202,7 @@ pub(crate) fn misspelt_patterns(plans: &[Plan], policies: &[PoolPolicy]) -> Vec<
             &glob.span,
             "this matches no pool of an environment that it is for",
         );
-        // Stars alone are for whatever pools there may be.
-        (!levels.is_empty()).then(|| finding.help(help))
+        Some(finding.help(help))
     })
     .collect()
 }

@@ -91,6 +91,10 @@ fn a_policy_that_could_never_fail_is_reported() {
     for (policy, message) in [
         ("pools: '**'", "sets no limit"),
         ("kill_within: 4", "with a unit"),
+        ("max_ams: 99, kill_within: ", "`kill_within` is blank"),
+        ("Max_Share: , max_ams: 99", "`Max_Share` is blank"),
+        ("max_ams: 99, min_share", "`min_share` is blank"),
+        ("max_ams: 99, max_parallelism: ''", "a whole number"),
         ("max_share: 15", "from 0 to 1"),
         ("max_ams: 99, pools: 'team.*'", "did you mean `teams`"),
         ("max_ams: 99, pools: 'teams/*'", "put dots"),
@@ -165,4 +169,39 @@ fn the_summary_is_not_all_clear_when_the_environments_change() {
         assert!(lines.iter().all(|line| summary.contains(line)), "{summary}");
         assert!(!summary.contains("No differences") && !summary.contains("No query is killed"));
     }
+}
+
+#[test]
+fn kill_within_is_broken_exactly_where_a_replay_has_a_query_that_is_never_killed() {
+    let scratch = Scratch::new();
+    let project = "policies: [{name: n, except: [etl], kill_within: 1h}]\n\
+        environments: {prod: {plans: plans}}";
+    // They all come at once for one slot, so each waits longer than the one before.
+    let history = format!("submit_time,run_ms\n{}", "0,36000000\n".repeat(20));
+    scratch.write("hiveplan.yaml", project).write("h.csv", history);
+    let kills = [
+        &["ELAPSED_TIME > 20min"][..],
+        &["EXECUTION_TIME > 20min"],
+        &["EXECUTION_TIME > 7min", "ELAPSED_TIME > 20min"],
+        &["EXECUTION_TIME > 7min", "ELAPSED_TIME > 50min"],
+        &["EXECUTION_TIME > 50min", "ELAPSED_TIME > 7min"],
+    ];
+    let mut broken = 0;
+    for (kills, clock, minutes) in
+        itertools::iproduct!(kills, ["ELAPSED_TIME", "EXECUTION_TIME"], [5, 20, 40])
+    {
+        let (first, last) = (kills[0], kills[kills.len() - 1]);
+        let plan = format!(
+            "name: p\ndefault_pool: bi\npools:\n  bi: {{weight: 1, parallelism: 1, triggers: [a, b, demote]}}\n  \
+             etl: {{weight: 1, parallelism: 20}}\ntriggers:\n  a: {{when: {first}, do: kill}}\n  \
+             b: {{when: {last}, do: kill}}\n  demote: {{when: {clock} > {minutes}min, do: move to etl}}"
+        );
+        let is_broken = scratch.write("plans/p.yaml", &plan).run("check").code == 1;
+        let replay = scratch.run("simulate plans/p.yaml --history h.csv --format json").json();
+        let pools = replay["plans"][0]["pools"].as_object().unwrap();
+        let killed: u64 = pools.values().map(|pool| pool["killed"].as_u64().unwrap()).sum();
+        assert_eq!(is_broken, killed < 20, "{plan}");
+        broken += usize::from(is_broken);
+    }
+    assert!((5..25).contains(&broken), "{broken}");
 }

@@ -1,7 +1,8 @@
 //! Reads `policies`.
 
 use super::fields::{Reader, Shape, one_or_more};
-use super::node::Node;
+use super::node::{Node, Value};
+use crate::hive::names::normalize;
 use crate::hive::trigger::CounterKind;
 use crate::plan::policy::{Glob, PoolPolicy};
 use crate::plan::units::{amount, share};
@@ -46,7 +47,18 @@ impl Reader<'_> {
         });
         let kill_within = self.parsed(fields.get("kill_within"), time_limit);
         let (name, limits) = (self.text(fields.get("name"))?, &POLICY.optional[2..]);
-        if limits.iter().all(|key| fields.get(key).is_none()) {
+        let mut has_blank_limit = false;
+        for (key, value) in node.entries() {
+            // A template whose variable is unset leaves this, and the policy would pass every plan.
+            let is_blank = matches!(value.value, Value::Null) && !value.is_written_null();
+            if is_blank && limits.contains(&normalize(key).as_str()) {
+                has_blank_limit = true;
+                let message = format!("`{}` is blank, so it would limit nothing", key.value);
+                let finding = Finding::new(Code::InvalidValue, &key.span, message);
+                self.findings.push(finding.help("give it a value, or remove it"));
+            }
+        }
+        if !has_blank_limit && limits.iter().all(|key| fields.get(key).is_none()) {
             let finding = Finding::new(Code::MissingKey, &name.span, "this policy sets no limit");
             self.findings.push(finding.help(format!("the limits are {}", limits.join(", "))));
         }

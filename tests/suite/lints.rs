@@ -24,11 +24,16 @@ fn page(rule: &str) -> String {
         .to_owned()
 }
 
-/// An environment with the plans of one block of a page. A block that is not a plan is its cluster.
+/// An environment with the plans of one block of a page. A block that is no plan and no base is its cluster.
 fn example(page: &str, index: usize, addition: &str) -> Scratch {
     let block = page.split("```yaml\n").nth(index + 1).unwrap().split("```").next().unwrap();
     let (scratch, mut keys) = (Scratch::new(), String::new());
-    for (number, file) in block.split("---\n").enumerate() {
+    let (bases, files): (Vec<_>, Vec<_>) =
+        block.split("---\n").partition(|file| file.starts_with("# _base.yaml"));
+    for base in bases {
+        scratch.write("plans/_base.yaml", base);
+    }
+    for (number, file) in files.into_iter().enumerate() {
         if file.starts_with("name: ") {
             scratch.write(&format!("plans/{number}.yaml"), format!("{file}{addition}"));
             keys += if number == 1 { ", schedule: [day, night]" } else { "" };
@@ -186,4 +191,62 @@ fn capacity_fails_a_plan_that_does_not_fit_whatever_it_allows() {
         .run("capacity plans/0.yaml")
         .exits(1)
         .says("does-not-fit");
+}
+
+#[test]
+fn a_pattern_is_told_from_a_real_name_with_odd_characters() {
+    let patterns = [
+        "*", "etl_*", "svc?", "ann|bob", "^etl", "etl%", "%user", "etl[0-9]", r"etl\d+", "ann, bob",
+    ];
+    let names = [
+        "host$",
+        r"corp\dan",
+        "corp+ann",
+        "domain^users",
+        "tableau [prod]",
+        "c++",
+        "cn=a,dc=b",
+        "a.b@c",
+    ];
+    let scratch = Scratch::new();
+    for (name, key) in
+        patterns.iter().chain(&names).zip(["users", "groups", "applications"].iter().cycle())
+    {
+        let pool = json!({"fraction": 1, "parallelism": 1, *key: [name]});
+        scratch.write("p.yaml", format!("name: p\ndefault_pool: a\npools: {{a: {pool}}}"));
+        let expected = if patterns.contains(name) { &["mapping-pattern"][..] } else { &[] };
+        assert_eq!(rules(&scratch, "p.yaml"), expected, "{name}");
+    }
+}
+
+#[test]
+fn a_misspelt_override_is_told_from_a_new_pool() {
+    let scratch = Scratch::new();
+    let base = "pool_defaults: {weight: 1, parallelism: 1}\n\
+        pools: {adhoc: {}, etl: {}, bi: {}, team1: {}, sales_eu: {}, dashboards: {}, risk: {include: _risk.yaml}}";
+    scratch.write("_base.yaml", base).write("_risk.yaml", "pools: {models: {}}");
+    for (pools, meant) in [
+        ("adhok: {users: [a]}", Some("adhoc")),
+        ("ad_hoc: {users: [a]}", Some("adhoc")),
+        ("ELT: {users: [a]}", Some("etl")),
+        ("dashbord: {parallelism: 9}", Some("dashboards")),
+        ("taem1: {parallelism: 9}", Some("team1")),
+        ("risk: {pools: {model: {users: [a]}}}", Some("models")),
+        ("adhoc: {parallelism: 9}", None),
+        ("adhoc: null, ad_hoc: {users: [a]}", None),
+        ("team2: {}, ci: {users: [a]}, sales_us: {users: [b]}", None),
+        ("model: {users: [a]}, north: {users: [b]}, forth: {users: [c]}", None),
+    ] {
+        scratch.write("p.yaml", format!("name: p\nextends: _base.yaml\npools: {{{pools}}}"));
+        let report = scratch.run("check p.yaml --format json").exits(0).json();
+        let mut findings = report["findings"].as_array().unwrap().iter();
+        let help = findings
+            .find(|finding| finding["rule"] == "misspelt-override")
+            .map(|finding| &finding["help"]);
+        assert_eq!(
+            help,
+            meant.map(|meant| json!(format!("did you mean `{meant}`?"))).as_ref(),
+            "{pools}"
+        );
+    }
 }

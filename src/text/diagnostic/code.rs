@@ -71,6 +71,8 @@ codes! {
     LimitInMilliseconds = "limit-in-milliseconds", Lint, beside!("limit_in_milliseconds");
     ManagementOff = "management-off", Lint, beside!("management_off");
     MappingCase = "mapping-case", Lint, beside!("mapping_case");
+    MappingPattern = "mapping-pattern", Lint, beside!("mapping_pattern");
+    MisspeltOverride = "misspelt-override", Lint, beside!("misspelt_override");
     MoveLoop = "move-loop", Lint, beside!("move_loop");
     MoveMayKill = "move-may-kill", Lint, beside!("move_may_kill");
     MoveThenKill = "move-then-kill", Lint, beside!("move_then_kill");

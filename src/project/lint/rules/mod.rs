@@ -8,6 +8,8 @@ mod does_not_fit;
 mod limit_in_milliseconds;
 mod management_off;
 mod mapping_case;
+mod mapping_pattern;
+mod misspelt_override;
 mod move_loop;
 mod move_may_kill;
 mod move_then_kill;
@@ -32,6 +34,8 @@ pub(super) const RULES: &[(Code, Rule)] = &[
     (Code::LimitInMilliseconds, limit_in_milliseconds::check),
     (Code::ManagementOff, management_off::check),
     (Code::MappingCase, mapping_case::check),
+    (Code::MappingPattern, mapping_pattern::check),
+    (Code::MisspeltOverride, misspelt_override::check),
     (Code::MoveLoop, move_loop::check),
     (Code::MoveMayKill, move_may_kill::check),
     (Code::MoveThenKill, move_then_kill::check),

@@ -13,7 +13,7 @@ pub(super) fn check(view: &View<'_>, hits: &mut Hits<'_>) {
         let hazards =
             between(Some((&view.plan.name, &view.stored)), Some((&next.name, &next.lower())));
         let effects = hazards.iter().map(|hazard| &hazard.effect);
-        // A trigger that many pools share is one thing to mend.
+        // A trigger that many pools share is one thing to fix.
         let mut pools_of: BTreeMap<&String, usize> = BTreeMap::new();
         for name in effects.clone().filter_map(tightened) {
             *pools_of.entry(name).or_default() += 1;

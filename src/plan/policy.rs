@@ -61,11 +61,13 @@ impl Glob {
     }
 
     pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
-        let pattern = Pattern::new(&Self::as_file(&normalize(text))).ok();
-        pattern
-            .filter(|_| text.split('.').all(|level| !level.trim().is_empty()))
-            .map(Self)
-            .ok_or("write a path such as `sales.*`; `*` is one level, and `**` alone between dots is any depth")
+        let has_empty_level = text.split('.').any(|level| level.trim().is_empty());
+        match Pattern::new(&Self::as_file(&normalize(text))) {
+            Ok(pattern) if !has_empty_level => Ok(Self(pattern)),
+            _ => Err(
+                "write a path such as `sales.*`; `*` is one level, and `**` alone between dots is any depth",
+            ),
+        }
     }
 
     fn matches(&self, path: &str) -> bool {
@@ -78,12 +80,9 @@ impl PoolPolicy {
     /// All its keys but the name, as they would be written.
     pub(crate) fn terms(&self) -> String {
         let globs = |globs: &[Spanned<Glob>]| {
-            (!globs.is_empty()).then(|| {
-                globs
-                    .iter()
-                    .map(|glob| glob.0.as_str().replace('/', ".").replace('\0', "/"))
-                    .join(" ")
-            })
+            let mut texts =
+                globs.iter().map(|glob| glob.0.as_str().replace('/', ".").replace('\0', "/"));
+            if globs.is_empty() { None } else { Some(texts.join(" ")) }
         };
         let terms = [
             ("pools", globs(&self.pools)),

@@ -46,8 +46,11 @@ pub(crate) fn pool(plans: &[(String, Plan)], path: &str) -> Option<String> {
             .mappings
             .iter()
             .map(|name| format!("{} {}", name.kind.word(), code(&name.name)));
-        let others = (outline.default_pool.as_deref() == Some(path))
-            .then(|| "everybody whom no mapping matches".to_owned());
+        let others = if outline.default_pool.as_deref() == Some(path) {
+            Some("everybody whom no mapping matches".to_owned())
+        } else {
+            None
+        };
         let movers = outline.pools.iter().filter(|other| {
             other.occupants.triggers.iter().any(|trigger| trigger.move_to.as_deref() == Some(path))
         });

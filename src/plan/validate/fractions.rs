@@ -40,13 +40,11 @@ impl Checker<'_> {
                 (None, None) => None,
             })
             .collect();
-        if written.iter().any(Option::is_none)
-            && !adds_up_in_percent(siblings, &written, parent.is_some())
-        {
+        if written.iter().any(Option::is_none) && !adds_up_in_percent(siblings, &written, parent) {
             self.findings[first..].iter_mut().for_each(Finding::mark_fix_unsafe);
         }
         let written: Vec<Spanned<Written>> = written.into_iter().collect::<Option<_>>()?;
-        let fractions = self.share_the_rest(siblings, &written, parent.is_some())?;
+        let fractions = self.share_the_rest(siblings, &written, parent)?;
         self.check_sum(&fractions, parent);
         Some(fractions)
     }
@@ -109,10 +107,10 @@ impl Checker<'_> {
         &mut self,
         siblings: &Named<DraftPool>,
         written: &[Spanned<Written>],
-        has_parent: bool,
+        parent: Option<&str>,
     ) -> Option<Vec<Spanned<Decimal>>> {
         let taken: Decimal = written.iter().filter_map(|fraction| fraction.exact()).sum();
-        let left = divisible(has_parent) - taken;
+        let left = divisible(parent.is_some()) - taken;
         // Among pools that all say `rest`, the odd unit goes to the first in the file, as in format version 1.
         let has_weights = written.iter().any(|share| matches!(share.value, Written::Weight(_)));
         let takers = || siblings.iter().zip(written).filter(|(_, share)| share.exact().is_none());
@@ -120,7 +118,8 @@ impl Checker<'_> {
             .map(|((name, _), share)| {
                 let weight =
                     if let Written::Weight(weight) = share.value { weight } else { Decimal::ONE };
-                (has_weights.then(|| normalize(name)), weight)
+                let tie_breaker = if has_weights { Some(normalize(name)) } else { None };
+                (tie_breaker, weight)
             })
             .collect();
         let parts = split(left.max(Decimal::ZERO), &weights);
@@ -195,7 +194,7 @@ impl Checker<'_> {
 fn adds_up_in_percent(
     siblings: &Named<DraftPool>,
     written: &[Option<Spanned<Written>>],
-    has_parent: bool,
+    parent: Option<&str>,
 ) -> bool {
     let shares = siblings.iter().zip(written).map(|((_, pool), read)| match read {
         Some(share) => Some(share.exact().unwrap_or_default()),
@@ -211,10 +210,10 @@ fn adds_up_in_percent(
         return false;
     }
     let has_takers = written.iter().flatten().any(|share| share.exact().is_none());
-    shares.sum::<Option<Decimal>>().is_some_and(|sum| match (has_takers, has_parent) {
+    shares.sum::<Option<Decimal>>().is_some_and(|sum| match (has_takers, parent) {
         (true, _) => sum < Decimal::ONE,
-        (false, true) => sum <= Decimal::ONE,
-        (false, false) => sum == Decimal::ONE,
+        (false, Some(_)) => sum <= Decimal::ONE,
+        (false, None) => sum == Decimal::ONE,
     })
 }
 

@@ -73,7 +73,7 @@ pub(crate) fn validate(
         name: name?,
     };
     mark_repeated_names_unsafe(findings);
-    (!has_errors(findings)).then_some(plan)
+    if has_errors(findings) { None } else { Some(plan) }
 }
 
 /// Where several places use one unknown name, the slip is more likely in its declaration.
@@ -162,20 +162,21 @@ impl Checker<'_> {
     fn pool_reference(&mut self, written: &Text) -> Text {
         let path = normalize(written);
         if !self.pool_paths.contains(&path) {
-            let nested = || self.pool_paths.iter().find(|known| leaf(known) == path);
-            let help = self.suggestion(&path, &self.pool_paths, "pools").map(|general| {
-                nested().map_or(general, |known| format!("write the whole path: `{known}`"))
-            });
             let message = format!("there is no pool `{path}`");
-            let nested = || self.pool_paths.iter().filter(|known| leaf(known) == path);
-            let meant = help.as_ref().and_then(|_| match nested().at_most_one() {
-                Ok(None) => only_near(&path, self.pool_paths.iter().map(String::as_str)),
-                only => only.ok()?.map(String::as_str),
-            });
-            let fix = meant.and_then(|meant| Fix::of_name(&written.span, written, meant));
-            self.report(
-                Finding::new(Code::UnknownPool, &written.span, message).help_if(help).fix(fix),
-            );
+            let mut finding = Finding::new(Code::UnknownPool, &written.span, message);
+            if let Some(help) = self.suggestion(&path, &self.pool_paths, "pools") {
+                let known = || self.pool_paths.iter().map(String::as_str);
+                let whole = |known: &str| format!("write the whole path: `{known}`");
+                let (help, meant) =
+                    match known().filter(|known| leaf(known) == path).collect_vec()[..] {
+                        [] => (help, only_near(&path, known())),
+                        [only] => (whole(only), Some(only)),
+                        [first, ..] => (whole(first), None),
+                    };
+                let fix = meant.and_then(|meant| Fix::of_name(&written.span, written, meant));
+                finding = finding.help(help).fix(fix);
+            }
+            self.report(finding);
         }
         written.span.holding(path)
     }
@@ -189,30 +190,33 @@ impl Checker<'_> {
                 format!("trigger `{name}` is listed twice")
             });
             if !self.trigger_names.contains(&name.value) {
-                let help = self.suggestion(name, &self.trigger_names, "triggers");
                 let message = format!("there is no trigger `{}`", name.value);
-                let meant = help
-                    .as_ref()
-                    .and_then(|_| only_near(name, self.trigger_names.iter().map(String::as_str)));
-                let meant = meant.filter(|meant| names.iter().all(|listed| listed.value != *meant));
-                let fix = meant.and_then(|meant| Fix::of_name(&name.span, name, meant));
-                self.report(
-                    Finding::new(Code::UnknownTrigger, &name.span, message).help_if(help).fix(fix),
-                );
+                let mut finding = Finding::new(Code::UnknownTrigger, &name.span, message);
+                if let Some(help) = self.suggestion(name, &self.trigger_names, "triggers") {
+                    finding = finding.help(help);
+                    if let Some(meant) =
+                        only_near(name, self.trigger_names.iter().map(String::as_str))
+                        && names.iter().all(|listed| listed.value != meant)
+                    {
+                        finding = finding.fix(Fix::of_name(&name.span, name, meant));
+                    }
+                }
+                self.report(finding);
             }
         }
         names
     }
 
     fn suggestion(&self, written: &str, known: &BTreeSet<String>, key: &str) -> Option<String> {
-        (self.findings.len() < MAX_SUGGESTIONS).then(|| {
-            match nearest(written, known.iter().map(String::as_str)) {
-                Some(near) => format!("did you mean `{near}`?"),
-                None if (1..=8).contains(&known.len()) => {
-                    format!("the plan's {key} are {}", known.iter().join(", "))
-                }
-                None => format!("declare it under `{key}`"),
+        if self.findings.len() >= MAX_SUGGESTIONS {
+            return None;
+        }
+        Some(match nearest(written, known.iter().map(String::as_str)) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None if (1..=8).contains(&known.len()) => {
+                format!("the plan's {key} are {}", known.iter().join(", "))
             }
+            None => format!("declare it under `{key}`"),
         })
     }
 }

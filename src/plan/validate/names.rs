@@ -92,8 +92,11 @@ impl Checker<'_> {
         if let Some(cause) = cause {
             let message = format!("this name cannot be used: {cause}");
             let visible = written.replace(is_invisible, "");
-            let fix = Fix::within(&written.span, written, visible.trim())
-                .filter(|_| visible.trim() != written.value);
+            let fix = if visible.trim() == written.value {
+                None
+            } else {
+                Fix::within(&written.span, written, visible.trim())
+            };
             self.report(Finding::new(Code::InvalidName, &written.span, message).fix(fix));
         }
         normalize(written)

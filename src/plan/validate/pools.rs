@@ -36,12 +36,16 @@ impl Checker<'_> {
         let message = |limit| {
             format!("the pools' parallelism, children included, sums to {total}, above {limit}")
         };
-        if let Some(limit) = limit.filter(|limit| total > i64::from(limit.value)) {
+        if let Some(limit) = limit
+            && total > i64::from(limit.value)
+        {
             let finding = Finding::new(Code::ParallelismSum, &limit.span, message(limit.value));
             self.report(
                 finding.help(format!("raise this to {total}, remove it, or lower a pool's")),
             );
-        } else if let Some(largest) = largest.filter(|_| total > i64::from(i32::MAX)) {
+        } else if let Some(largest) = largest
+            && total > i64::from(i32::MAX)
+        {
             let finding = Finding::new(Code::ParallelismSum, &largest.span, message(i32::MAX));
             self.report(finding.help("Hive starts one Tez AM for each slot"));
         }

@@ -116,7 +116,9 @@ impl Checker<'_> {
         };
         self.pool_reference(&text.span.holding(target.clone()));
         let needs_backticks = target.split('.').find(|name| !is_bare(name, self.target));
-        if let Some(name) = needs_backticks.filter(|_| self.pool_paths.contains(&target)) {
+        if let Some(name) = needs_backticks
+            && self.pool_paths.contains(&target)
+        {
             let reason = if is_reserved(name, self.target) {
                 "is a reserved word"
             } else {

@@ -48,7 +48,7 @@ impl<'o> Includer<'o> {
         let before = self.files.len();
         self.chain = vec![plan.span.source.name().to_owned()];
         let inserts = self.below(plan, None)?;
-        Ok((self.files.len() > before).then_some(inserts))
+        if self.files.len() > before { Ok(Some(inserts)) } else { Ok(None) }
     }
 
     /// Pools that include nothing are there too, and empty, so that all keep their order.
@@ -63,9 +63,11 @@ impl<'o> Includer<'o> {
                 }
             }
         }
-        let pools = (!children.is_empty())
-            .then(|| (span.holding("pools".to_owned()), span.holding(Value::Map(children))));
-        Ok(span.holding(Value::Map(pools.into_iter().collect())))
+        let mut keys = Vec::new();
+        if !children.is_empty() {
+            keys.push((span.holding("pools".to_owned()), span.holding(Value::Map(children))));
+        }
+        Ok(span.holding(Value::Map(keys)))
     }
 
     fn pool(&mut self, pool: &mut Node, path: &str) -> Result<Node, Finding> {

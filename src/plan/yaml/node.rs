@@ -175,7 +175,9 @@ fn locate(raw: serde_saphyr::Spanned<Raw>, source: &Source) -> Result<Node, Find
                 .map(|(key, value)| Ok((key_text(locate(key, source)?)?, locate(value, source)?)));
             let entries: Vec<_> = entries.collect::<Result<_, Finding>>()?;
             // A block mapping's own span is empty.
-            if let Some((key, _)) = entries.first().filter(|_| span.range.is_empty()) {
+            if let Some((key, _)) = entries.first()
+                && span.range.is_empty()
+            {
                 span = key.span.clone();
             }
             Value::Map(entries)

@@ -149,7 +149,7 @@ impl Reader<'_> {
         DraftPool {
             notes,
             fraction: self.text(fields.get("fraction")),
-            weight: values.weight.filter(|_| fields.get("fraction").is_none()),
+            weight: if fields.get("fraction").is_some() { None } else { values.weight },
             parallelism: values.parallelism,
             policy: values.policy,
             triggers: if has_room { values.triggers.to_vec() } else { Vec::new() },
@@ -184,7 +184,9 @@ impl Reader<'_> {
         }
         let is_bare_parent =
             fields.get("pools").is_some() && NAME_LISTS.iter().all(|key| fields.get(key).is_none());
-        if let Some(order) = fields.get("order").filter(|_| is_bare_parent) {
+        if let Some(order) = fields.get("order")
+            && is_bare_parent
+        {
             let message =
                 "`order` is for the pool's own users, groups and applications, and it has none";
             self.findings.push(

@@ -17,10 +17,8 @@ pub(super) fn check(view: &View<'_>, hits: &mut Hits<'_>) {
         .collect();
     let mut loops: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for step in view.moves().filter(|step| component_of[step.from] == component_of[step.to]) {
-        loops
-            .entry((component_of[step.from], (step.from == step.to).then_some(step.from)))
-            .or_default()
-            .push(step);
+        let own_pool = if step.from == step.to { Some(step.from) } else { None };
+        loops.entry((component_of[step.from], own_pool)).or_default().push(step);
     }
     for ((_, own_pool), moves) in loops {
         let message = match own_pool {

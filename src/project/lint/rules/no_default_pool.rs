@@ -4,7 +4,8 @@ use crate::project::lint::Hits;
 use crate::project::lint::view::View;
 
 pub(super) fn check(view: &View<'_>, hits: &mut Hits<'_>) {
-    if let Some(first) = view.plan.pools.keys().next().filter(|_| view.plan.default_pool.is_none())
+    if let Some(first) = view.plan.pools.keys().next()
+        && view.plan.default_pool.is_none()
     {
         let finding = hits.warning(
             &view.plan.name.span,

@@ -52,12 +52,14 @@ fn report(plan: &Plan, next: &Plan, effect: &Effect, other_pools: usize, hits: &
         }
         Effect::LimitTightened { pool, trigger, .. } => {
             let trigger = &next.triggers[trigger];
-            let more = (other_pools > 0)
-                .then(|| format!("; so too in {}", count(other_pools, "other pool")));
+            let (only_pool, more) = match other_pools {
+                0 => (pool.as_ref(), String::new()),
+                _ => (None, format!("; so too in {}", count(other_pools, "other pool"))),
+            };
             let finding = hits
-                .warning(&trigger.condition.span, format!("at {switch}, {effect}{}", more.unwrap_or_default()))
+                .warning(&trigger.condition.span, format!("at {switch}, {effect}{more}"))
                 .help("give both plans the same limit, or add `allow: [switch-kills]` to the trigger and say why");
-            (pool.as_ref().filter(|_| other_pools == 0), Some(&trigger.notes), finding)
+            (only_pool, Some(&trigger.notes), finding)
         }
         _ => return,
     };

@@ -4,6 +4,8 @@
 jobs whose description has those words. HIVEPLAN names another program than the release build.
 """
 
+import datetime
+import functools
 import heapq
 import json
 import math
@@ -285,6 +287,25 @@ def history_jobs(folder: Path) -> list[Job]:
     ]
 
 
+def timetable_jobs(folder: Path) -> list[Job]:
+    """Each rule has a week and hours of its own. The history has a query in each week."""
+
+    def job(command: str, count: int) -> float:
+        place = Path(tempfile.mkdtemp(dir=folder))
+        days = [datetime.date(2027, 1, 1) + datetime.timedelta(weeks=index) for index in range(count)]
+        times = [f"{index // 60}:{index % 60:02}" for index in range(count)]
+        rules = ", ".join(f"{{plan: day, dates: {day}..{day + datetime.timedelta(4)}, hours: 0{at}-1{at}}}" for day, at in zip(days, times))
+        (place / "hiveplan.yaml").write_text(f"environments: {{prod: {{plans: plans, schedule: {{timezone: Europe/Berlin, default: night, rules: [{rules}]}}}}}}")
+        (place / "history.csv").write_text("submit_time,run_ms,user\n" + "".join(f"{day}T12:00:00Z,1000,ann\n" for day in days))
+        (place / "plans").mkdir()
+        for name in ("day", "night"):
+            (place / f"plans/{name}.yaml").write_text(f"name: {name}\ndefault_pool: a\npools: {{a: {{fraction: 1, parallelism: 2}}}}")
+        return measure(["env", "-C", place, HIVEPLAN, *command.split()], 3).cpu
+
+    commands = ["check", "compile", "schedule --at 2027-01-01", "schedule --format cron", "diff --live . --format markdown --at 2027-01-01", "simulate --env prod --history history.csv"]
+    return [(f"dated rules, {command}", 24, functools.partial(job, command)) for command in commands]
+
+
 def growth(folder: Path, words: str = "") -> None:
     """Ten times the job, in each way that a job can grow."""
 
@@ -341,7 +362,7 @@ def growth(folder: Path, words: str = "") -> None:
         ("included files with a fixable warning each, check --fix", 20, lambda teams: fixable(teams, "--fix")),
         ("findings on one line, check", 1000, one_line),
     ]
-    jobs = [job for job in jobs + plan_jobs(folder) + history_jobs(folder) if words in job[0]]
+    jobs = [job for job in jobs + plan_jobs(folder) + history_jobs(folder) + timetable_jobs(folder) if words in job[0]]
     assert jobs, f"no job has the words {words!r}"
     for what, size, job in jobs:
         small, large = job(size), job(10 * size)

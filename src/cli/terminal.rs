@@ -7,7 +7,7 @@ use itertools::Itertools as _;
 
 use super::exit::{CliResult, Exit, Stop};
 use crate::jobs::Message;
-use crate::jobs::connection::interrupt;
+use crate::jobs::connection::interrupt::{self, Interrupted};
 use crate::report;
 use crate::text::diagnostic::Finding;
 use crate::text::printable;
@@ -84,12 +84,13 @@ pub(super) fn report(stop: &Stop) {
 }
 
 /// Ends the program on Ctrl-C or SIGTERM.
-pub(super) fn interrupted(may_have_changed: bool) {
+pub(super) fn interrupted(when: Interrupted) {
     let _no_more_writes = crate::jobs::finish_writing();
-    error(if may_have_changed {
-        "interrupted twice; `hiveplan diff` tells how far the change has come, and the same apply finishes it"
-    } else {
-        "interrupted; nothing was changed on any server"
+    error(match when {
+        Interrupted::Twice => {
+            "interrupted twice; `hiveplan diff` tells how far the change has come, and the same apply finishes it"
+        }
+        Interrupted::BeforeAnyChange => "interrupted; nothing was changed on any server",
     });
     std::process::exit(Exit::Usage as i32);
 }

@@ -5,13 +5,21 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
 static IS_PENDING: AtomicBool = AtomicBool::new(false);
 
-/// `stop` must end the program. It gets whether anything may have been changed.
-pub(crate) fn handle(stop: fn(bool)) {
+#[derive(Clone, Copy)]
+pub(crate) enum Interrupted {
+    BeforeAnyChange,
+    /// The user has not waited to hear what the change leaves behind.
+    Twice,
+}
+
+/// `stop` must end the program.
+pub(crate) fn handle(stop: fn(Interrupted)) {
     // Where no handler can be set, the signal ends the program without a word.
     drop(ctrlc::set_handler(move || {
-        let is_deferred = IS_DEFERRED.load(SeqCst);
-        if !is_deferred || IS_PENDING.swap(true, SeqCst) {
-            stop(is_deferred);
+        if !IS_DEFERRED.load(SeqCst) {
+            stop(Interrupted::BeforeAnyChange);
+        } else if IS_PENDING.swap(true, SeqCst) {
+            stop(Interrupted::Twice);
         }
     }));
 }

@@ -216,7 +216,7 @@ impl<'a> Tokens<'a> {
             finite.ok_or_else(|| error_at(pair, "this number is too large for Hive".to_owned()))
         });
         Ok(PoolChange {
-            path: self.last(Rule::path).filter(|_| self.has(Rule::PATH)).map(path),
+            path: if self.has(Rule::PATH) { self.last(Rule::path).map(path) } else { None },
             fraction: fraction.transpose()?,
             parallelism: self.integer()?,
             policy: self.string(),

@@ -80,11 +80,14 @@ fn print_edit(plan: &str, edit: &Edit) -> Printed {
             format!("ALTER RESOURCE PLAN {plan} SET {}", values.into_iter().flatten().join(", "))
         }
         Edit::UnsetPlan { parallelism, default_pool } => {
-            let keys = [
-                parallelism.then_some("QUERY_PARALLELISM"),
-                default_pool.then_some("DEFAULT POOL"),
-            ];
-            format!("ALTER RESOURCE PLAN {plan} UNSET {}", keys.into_iter().flatten().join(", "))
+            let mut keys = Vec::new();
+            if *parallelism {
+                keys.push("QUERY_PARALLELISM");
+            }
+            if *default_pool {
+                keys.push("DEFAULT POOL");
+            }
+            format!("ALTER RESOURCE PLAN {plan} UNSET {}", keys.join(", "))
         }
         Edit::CreatePool { path, fraction, parallelism, policy } => {
             let (fraction, parallelism, policy) =

@@ -1,6 +1,6 @@
 //! Changing a cluster, on connections that the program brings or on Beeline.
 
-use crate::jobs::{Change, SystemClock};
+use crate::jobs::Change;
 use crate::{
     Approvals, Deployment, Dump, Error, Instances, Options, Plan, Script, Server, ServerError,
 };
@@ -18,7 +18,8 @@ pub fn apply(
     approvals: &Approvals,
 ) -> Result<Script, Error> {
     let mut instances = Instances::new(Borrowed(server));
-    Deployment::of_plans(plans, options)?.change(&mut instances, approvals, |job| job.apply())
+    let deployment = Deployment::of_plans(plans, options)?;
+    Change::new(&deployment, &mut instances, approvals, &|_| {}).apply()
 }
 
 /// Switches to the plan `name`, as `hiveplan activate` does. Returns the script, unless it is active already.
@@ -33,8 +34,8 @@ pub fn activate(
     approvals: &Approvals,
 ) -> Result<Option<Script>, Error> {
     let mut instances = Instances::new(Borrowed(server));
-    Deployment::of_plans(plans, options)?
-        .change(&mut instances, approvals, |job| job.activate(name))
+    let deployment = Deployment::of_plans(plans, options)?;
+    Change::new(&deployment, &mut instances, approvals, &|_| {}).activate(name)
 }
 
 impl Deployment {
@@ -48,7 +49,7 @@ impl Deployment {
         approvals: &Approvals,
     ) -> Result<Script, Error> {
         self.check_reaches_all(instances)?;
-        self.change(instances, approvals, |job| job.apply())
+        Change::new(self, instances, approvals, &|_| {}).apply()
     }
 
     /// As `hiveplan activate`. Returns the script, unless the plan is active already.
@@ -62,7 +63,7 @@ impl Deployment {
         approvals: &Approvals,
     ) -> Result<Option<Script>, Error> {
         self.check_reaches_all(instances)?;
-        self.change(instances, approvals, |job| job.activate(name))
+        Change::new(self, instances, approvals, &|_| {}).activate(name)
     }
 
     /// Its environment's instances, each through this Beeline, with the environment's role and metrics.
@@ -75,16 +76,6 @@ impl Deployment {
         use crate::jobs::connection::{Connection, MetricsAccess};
         let url = if beeline.url.is_empty() { None } else { Some(beeline.url.clone()) };
         Connection { url, beeline }.instances(self, &MetricsAccess::default())
-    }
-
-    fn change<T>(
-        &self,
-        instances: &mut Instances<'_>,
-        approvals: &Approvals,
-        job: impl FnOnce(&mut Change<'_, '_>) -> T,
-    ) -> T {
-        let clock = &SystemClock::start();
-        job(&mut Change { deployment: self, instances, approvals, clock, tell: &|_| {} })
     }
 }
 

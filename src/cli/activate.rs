@@ -7,7 +7,9 @@ use super::files::WORKSPACE;
 use super::flags::{AtFlag, ServerFlags};
 use super::plans::EnvFlag;
 use super::run::RunFlags;
+use super::terminal;
 use crate::Options;
+use crate::jobs::Change;
 
 /// Switch to a plan that is on the server already, on every instance
 #[derive(Args)]
@@ -40,9 +42,13 @@ impl Activate {
         let options =
             Options { drain: self.run.drain, at: self.at.given(&scope)?, ..self.server.options() };
         let deployment = WORKSPACE.deployment(&scope, &options)?;
+        let (mut instances, approvals) =
+            (self.run.instances(&deployment)?, self.run.approvals(None));
+        let mut change = Change::new(&deployment, &mut instances, &approvals, &terminal::tell);
         match &self.plan {
-            Some(name) => self.run.change(&deployment, None, |job| job.activate(name)),
-            None => self.run.change(&deployment, None, |job| job.activate_due()),
+            Some(name) => drop(change.activate(name)?),
+            None => change.activate_due()?,
         }
+        Ok(())
     }
 }

@@ -9,7 +9,9 @@ use super::files::WORKSPACE;
 use super::flags::{AtFlag, CleanupFlags, ServerFlags};
 use super::plans::{PlanSet, read_state};
 use super::run::RunFlags;
+use super::terminal;
 use crate::Options;
+use crate::jobs::Change;
 
 /// Change a server to match these plans, and confirm that it does
 #[derive(Args)]
@@ -46,6 +48,9 @@ impl Apply {
         };
         let deployment = WORKSPACE.deployment(&scope, &options)?;
         let base = read_state(&self.base, &scope, deployment.options())?;
-        self.run.change(&deployment, base, |job| job.apply())
+        let (mut instances, approvals) =
+            (self.run.instances(&deployment)?, self.run.approvals(base));
+        Change::new(&deployment, &mut instances, &approvals, &terminal::tell).apply()?;
+        Ok(())
     }
 }

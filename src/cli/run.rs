@@ -1,4 +1,4 @@
-//! What `apply` and `activate` share: their flags, and a run with its progress shown.
+//! What `apply` and `activate` share: their flags.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,10 +7,8 @@ use clap::Args;
 
 use super::connection::{ConnectionFlags, MetricsFlags};
 use super::exit::CliResult;
-use super::terminal;
 use crate::jobs::inputs::duration;
-use crate::jobs::{Change, SystemClock};
-use crate::{Approvals, Deployment, Dump, Error, Pattern};
+use crate::{Approvals, Deployment, Dump, Instances, Pattern};
 
 #[derive(Args)]
 pub(super) struct RunFlags {
@@ -36,23 +34,17 @@ pub(super) struct RunFlags {
 }
 
 impl RunFlags {
-    pub(super) fn change<T>(
-        self,
-        deployment: &Deployment,
-        base: Option<Dump>,
-        job: impl FnOnce(&mut Change<'_, '_>) -> Result<T, Error>,
-    ) -> CliResult {
-        let instances =
-            &mut self.connection.connection().instances(deployment, &self.metrics.access())?;
-        let approvals = &Approvals {
+    pub(super) fn instances(&self, deployment: &Deployment) -> CliResult<Instances<'static>> {
+        Ok(self.connection.connection().instances(deployment, &self.metrics.access())?)
+    }
+
+    pub(super) fn approvals(self, base: Option<Dump>) -> Approvals {
+        Approvals {
             allow: self.allow,
             base,
             drain_timeout: self.drain_timeout,
             drain_wait: self.drain_wait,
             save_to: Some(self.save_to),
-        };
-        let (clock, tell) = (&SystemClock::start(), &terminal::tell);
-        job(&mut Change { deployment, instances, approvals, clock, tell })?;
-        Ok(())
+        }
     }
 }

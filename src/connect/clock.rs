@@ -1,5 +1,6 @@
 //! Time, as a run sees it. Tests bring a clock of their own.
 
+use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime};
 
 /// The user has pressed Ctrl-C.
@@ -15,13 +16,7 @@ pub(crate) trait Clock {
     fn sleep(&self, time: Duration) -> Result<(), Interrupted>;
 }
 
-pub(crate) struct SystemClock(Instant);
-
-impl SystemClock {
-    pub(crate) fn start() -> Self {
-        Self(Instant::now())
-    }
-}
+pub(crate) struct SystemClock;
 
 impl Clock for SystemClock {
     fn now(&self) -> SystemTime {
@@ -29,7 +24,8 @@ impl Clock for SystemClock {
     }
 
     fn elapsed(&self) -> Duration {
-        self.0.elapsed()
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed()
     }
 
     fn sleep(&self, time: Duration) -> Result<(), Interrupted> {

@@ -17,7 +17,7 @@ use crate::change::apply::{
 use crate::change::hazard::Pattern;
 use crate::change::migrate::{Intent, Script, check_tests_and_policies};
 use crate::change::options::Options;
-use crate::connect::clock::Clock;
+use crate::connect::clock::{Clock, SystemClock};
 use crate::connect::instances::Instances;
 use crate::connect::url::JdbcUrl;
 use crate::hive::dump::Dump;
@@ -67,7 +67,16 @@ pub(crate) struct Change<'a, 's> {
     pub tell: Tell<'a>,
 }
 
-impl Change<'_, '_> {
+impl<'a, 's> Change<'a, 's> {
+    pub(crate) fn new(
+        deployment: &'a Deployment,
+        instances: &'a mut Instances<'s>,
+        approvals: &'a Approvals,
+        tell: Tell<'a>,
+    ) -> Self {
+        Self { deployment, instances, approvals, clock: &SystemClock, tell }
+    }
+
     /// The time for which the timetable is asked.
     pub(super) fn moment(&self) -> SystemTime {
         self.deployment.options().at.unwrap_or_else(|| self.clock.now())

@@ -3,7 +3,7 @@
 use crate::change::migrate::Script;
 use crate::text::diagnostic::Finding;
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Message<'a> {
     /// A line of progress.
     Line(&'a str),

@@ -34,7 +34,7 @@ fn apply(mut server: impl Server, plan: &Plan, run_id: u32) -> bool {
     let Ok(dump) = server.dump(None) else { return false };
     let (plans, intent) = (std::slice::from_ref(plan), Intent::Apply { run_id });
     let script = Script::of(plans, Some(&dump), &Options::default(), &Arc::default(), &intent);
-    let (instances, clock) = (&mut Instances::new(server), &SystemClock::start());
+    let (instances, clock) = (&mut Instances::new(server), &SystemClock);
     execute(instances, &script.unwrap(), DrainTimes::default(), clock, &mut |_| {}).is_ok()
 }
 

@@ -31,6 +31,12 @@ fn deployment(day_slots: u32, night_slots: u32, options: &Options) -> Deployment
     workspace.deployment(&workspace.one_scope(&[], None).unwrap(), options).unwrap()
 }
 
+#[derive(Clone, Copy)]
+enum Job {
+    Apply,
+    ActivateDue,
+}
+
 /// A server on which each statement takes a second, and its clock.
 struct World {
     metastore: RefCell<Metastore>,
@@ -92,7 +98,7 @@ impl World {
             scheduled: Cell::new(None),
         };
         let plans = deployment(8, night_slots, &Options::default());
-        world.change(&plans, &[], |job| job.apply()).unwrap();
+        world.change(&plans, &[], Job::Apply).unwrap();
         world.results.take();
         world.since_midnight.set(Duration::from_secs(19 * 3600 - 1));
         world.scheduled.set(Some(plans));
@@ -104,16 +110,11 @@ impl World {
         if self.elapsed() >= Duration::from_hours(19)
             && let Some(plans) = self.scheduled.take()
         {
-            self.change(&plans, &[], |job| job.activate_due()).unwrap();
+            self.change(&plans, &[], Job::ActivateDue).unwrap();
         }
     }
 
-    fn change<T>(
-        &self,
-        deployment: &Deployment,
-        allow: &[&str],
-        job: impl FnOnce(&mut Change<'_, '_>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
+    fn change(&self, deployment: &Deployment, allow: &[&str], job: Job) -> Result<(), Error> {
         let approvals = &Approvals {
             allow: allow.iter().map(|pattern| pattern.parse().unwrap()).collect(),
             drain_wait: Some(Duration::from_mins(1)),
@@ -125,13 +126,12 @@ impl World {
                 self.results.borrow_mut().push(line.to_owned());
             }
         };
-        job(&mut Change {
-            deployment,
-            instances: &mut Instances::new(self),
-            approvals,
-            clock: self,
-            tell,
-        })
+        let instances = &mut Instances::new(self);
+        let mut change = Change { deployment, instances, approvals, clock: self, tell };
+        match job {
+            Job::Apply => change.apply().map(drop),
+            Job::ActivateDue => change.activate_due(),
+        }
     }
 
     fn active(&self) -> String {
@@ -143,7 +143,7 @@ impl World {
 fn a_drain_makes_the_switch_that_has_fallen_due_meanwhile() {
     let world = World::new(2);
     let plans = deployment(4, 2, &Options { drain: true, ..Options::default() });
-    world.change(&plans, &[], |job| job.apply()).unwrap();
+    world.change(&plans, &[], Job::Apply).unwrap();
     assert_eq!(world.active(), "night");
     let results = world.results.take();
     assert!(results[0].starts_with("Another run is switching"), "{results:?}");
@@ -154,7 +154,7 @@ fn a_drain_makes_the_switch_that_has_fallen_due_meanwhile() {
 #[test]
 fn a_plain_apply_makes_a_harmless_switch() {
     let world = World::new(20);
-    world.change(&deployment(9, 20, &Options::default()), &[], |job| job.apply()).unwrap();
+    world.change(&deployment(9, 20, &Options::default()), &[], Job::Apply).unwrap();
     assert_eq!(world.active(), "night");
 }
 
@@ -162,7 +162,7 @@ fn a_plain_apply_makes_a_harmless_switch() {
 fn a_switch_that_would_kill_is_not_covered_by_the_approvals_of_the_change() {
     let world = World::new(2);
     let plans = deployment(4, 2, &Options::default());
-    let error = world.change(&plans, &["kills-queries"], |job| job.apply()).unwrap_err();
+    let error = world.change(&plans, &["kills-queries"], Job::Apply).unwrap_err();
     assert_eq!((error.kind(), world.active().as_str()), (ErrorKind::Refused, "day"));
     assert!(error.to_string().contains("`night` has become due meanwhile"));
     assert!(!world.results.take().concat().contains("matches"));
@@ -174,6 +174,6 @@ fn a_scheduled_run_that_outlasts_its_plan_switches_again() {
     let plans = deployment(8, 2, &Options { drain: true, ..Options::default() });
     world.scheduled.take();
     world.since_midnight.set(Duration::from_secs((24 + 7) * 3600 - 1));
-    world.change(&plans, &[], |job| job.activate_due()).unwrap();
+    world.change(&plans, &[], Job::ActivateDue).unwrap();
     assert_eq!(world.results.take(), ["`night` is now active.", "`day` is now active."]);
 }

@@ -76,6 +76,11 @@ pub(crate) fn is_slip_for_keyword(typed: &str, meant: &str) -> bool {
     match difference(typed, meant) {
         Some((Difference::Plural, _)) => true,
         Some((Difference::Replaced, letters)) => letters >= LETTERS_FOR_REPLACED,
+        // The other words of `default_pol` say what it is.
+        Some((Difference::AddedOrLost, _)) => meant.len() >= LETTERS_FOR_ADDED_OR_LOST,
+        Some((Difference::AtAnEnd, _)) if meant.starts_with(typed) => {
+            meant.len() >= LETTERS_FOR_ADDED_OR_LOST
+        }
         _ => is_slip_for_name(typed, meant),
     }
 }

@@ -46,7 +46,7 @@ use_pools() {
     hive.tez.container.size=128
     # An idle AM would end after five minutes.
     tez.session.am.dag.submit.timeout.secs=-1
-    hive.llap.daemon.service.hosts=@lab hive.zookeeper.quorum='127.0.0.1:${zookeeper.port}'
+    hive.zookeeper.quorum='127.0.0.1:${zookeeper.port}'
     hive.llap.daemon.num.executors=20 hive.llap.daemon.vcpus.per.instance=20 hive.llap.daemon.memory.per.instance.mb=800
     hive.llap.daemon.work.dirs="$1/llap" hive.llap.io.enabled=false
     hive.llap.daemon.{rpc,web,yarn.shuffle,output.service}.port=0 hive.llap.management.rpc.port=0 llap.shuffle.port=0

@@ -46,6 +46,7 @@ pub(crate) struct Request<'a> {
 }
 
 /// What happens, in order.
+#[derive(Clone, Copy)]
 pub(crate) enum Event<'a> {
     Message(Message<'a>),
     Updated(&'a Update),

@@ -97,5 +97,5 @@ fn verdict(script: &Script) -> String {
 }
 
 #[cfg(test)]
-#[path = "../../tests/unit/switches.rs"]
+#[path = "../../tests/unit/jobs/mod.rs"]
 mod tests;

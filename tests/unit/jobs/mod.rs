@@ -1,0 +1,259 @@
+//! `apply` and `activate` from start to end, on a model of a cluster and a clock of the test's own.
+
+mod activate;
+mod apply;
+mod drain;
+mod switches;
+
+use std::cell::{Cell, RefCell};
+use std::time::{Duration, SystemTime};
+
+use crate::connect::clock::{Clock, Interrupted};
+use crate::hive::dump::write_dump;
+use crate::hive::metastore::{Metastore, ServerTraits};
+use crate::hive::stored::{Plans, active_plan};
+use crate::hive::version::{Target, Version};
+use crate::jobs::{Change, Message};
+use crate::{
+    Approvals, Deployment, Dump, Error, Instances, Memory, Options, Server, ServerError, Source,
+    Workspace,
+};
+
+const UNSCHEDULED: &str = "environments: {prod: {plans: plans}}";
+const SCHEDULED: &str = "environments: {prod: {plans: plans, schedule: \
+    {timezone: UTC, default: night, rules: [{plan: day, hours: '07:00-19:00'}]}}}";
+
+/// A plan with one pool, `a`.
+fn plan(name: &str, slots: u32, more_keys: &str) -> Source {
+    let text = format!(
+        "name: {name}\ndefault_pool: a\npools: {{a: {{fraction: 1, parallelism: {slots}}}}}\n{more_keys}"
+    );
+    Source::new(format!("plans/{name}.yaml"), &text)
+}
+
+fn deployment(project: &str, plans: &[Source], options: &Options) -> Deployment {
+    let project = Source::new("hiveplan.yaml", project);
+    let files: Memory = plans.iter().cloned().chain([project]).collect();
+    let workspace = Workspace::new(&files);
+    workspace.deployment(&workspace.one_scope(&[], None).unwrap(), options).unwrap()
+}
+
+fn files(plans: &[Source]) -> Deployment {
+    deployment(UNSCHEDULED, plans, &Options::default())
+}
+
+fn with_drain() -> Options {
+    Options { drain: true, ..Options::default() }
+}
+
+#[derive(Clone, Copy)]
+enum Job {
+    Apply,
+    Activate(&'static str),
+    ActivateDue,
+}
+
+/// The pools of one instance: path, running queries and slots.
+type Counts = Vec<(String, i32, i32)>;
+
+/// A cluster on which each statement takes a second, and its clock.
+struct World {
+    metastore: RefCell<Metastore>,
+    since_midnight: Cell<Duration>,
+    folder: tempfile::TempDir,
+    /// The first runs the change.
+    instances: Vec<&'static str>,
+    /// This instance does not answer.
+    down: Cell<Option<&'static str>>,
+    /// What `/jmx` says, given the pools of the active plan with no query in them.
+    metrics: Option<fn(Counts) -> Counts>,
+    drain_wait: Option<Duration>,
+    /// After a statement with the first text, somebody else runs the second.
+    meddler: Cell<Option<(&'static str, &'static str)>>,
+    /// What cron does at 19:00.
+    scheduled: Cell<Option<Deployment>>,
+    /// Each dump and statement, as `instance: what`.
+    asked: RefCell<Vec<String>>,
+    results: RefCell<Vec<String>>,
+    /// All but the results.
+    told: RefCell<Vec<String>>,
+}
+
+struct Session<'a>(&'a World, &'static str);
+
+impl Session<'_> {
+    fn ask(&self, what: &str) -> Result<(), ServerError> {
+        let Self(world, name) = *self;
+        if world.down.get() == Some(name) {
+            return Err(ServerError::lost("no route to host"));
+        }
+        world.asked.borrow_mut().push(format!("{name}: {what}"));
+        Ok(())
+    }
+}
+
+impl Server for Session<'_> {
+    fn dump(&mut self, _: Option<&str>) -> Result<Dump, ServerError> {
+        self.ask("dump")?;
+        Ok(self.0.dump())
+    }
+
+    fn run(&mut self, statements: &[String], done: &mut dyn FnMut()) -> Result<(), ServerError> {
+        let world = self.0;
+        for sql in statements {
+            self.ask(sql)?;
+            world.by_hand(sql);
+            if let Some((after, own)) = world.meddler.get()
+                && sql.contains(after)
+            {
+                world.meddler.take();
+                world.by_hand(own);
+            }
+            world.pass(Duration::from_secs(1));
+            done();
+        }
+        Ok(())
+    }
+
+    fn metrics(&mut self) -> Option<Result<String, ServerError>> {
+        let plans = self.0.plans();
+        let pools = active_plan(&plans).into_iter().flat_map(|name| &plans[name].pools);
+        let idle = pools.map(|(path, pool)| (path.clone(), 0, pool.parallelism)).collect();
+        let mut beans = Vec::new();
+        for (path, running, slots) in self.0.metrics?(idle) {
+            for (gauge, value) in [("numRunningQueries", running), ("numParallelQueries", slots)] {
+                let name = format!("metrics:name=WM_{path}_{gauge}");
+                beans.push(serde_json::json!({"name": name, "Value": value}));
+            }
+        }
+        Some(Ok(serde_json::json!({"beans": beans}).to_string()))
+    }
+}
+
+impl Clock for World {
+    fn now(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + self.elapsed()
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.since_midnight.get()
+    }
+
+    fn sleep(&self, time: Duration) -> Result<(), Interrupted> {
+        self.pass(time);
+        Ok(())
+    }
+}
+
+impl World {
+    /// One instance with no metrics, at noon.
+    fn holding(deployment: &Deployment) -> Self {
+        let server = ServerTraits {
+            target: Target::Only(Version::Hive3),
+            implicit_pool: true,
+            has_backports: false,
+        };
+        let mut world = Self {
+            metastore: RefCell::new(Metastore::new(Plans::new(), server)),
+            since_midnight: Cell::new(Duration::from_hours(12)),
+            folder: tempfile::tempdir().unwrap(),
+            instances: vec!["first"],
+            down: Cell::new(None),
+            metrics: None,
+            drain_wait: Some(Duration::from_mins(1)),
+            meddler: Cell::new(None),
+            scheduled: Cell::new(None),
+            asked: RefCell::default(),
+            results: RefCell::default(),
+            told: RefCell::default(),
+        };
+        world.change(deployment, &[], Job::Apply).unwrap();
+        world.folder = tempfile::tempdir().unwrap();
+        world.forget();
+        world
+    }
+
+    fn with_second_instance(self) -> Self {
+        Self { instances: vec!["first", "second"], ..self }
+    }
+
+    fn forget(&self) {
+        for lines in [&self.asked, &self.results, &self.told] {
+            lines.take();
+        }
+    }
+
+    fn by_hand(&self, script: &str) {
+        for sql in script.split("; ") {
+            let statement = crate::hive::hiveql::parse(sql, Target::Both).unwrap();
+            self.metastore.borrow_mut().apply(&statement).unwrap();
+        }
+    }
+
+    fn pass(&self, time: Duration) {
+        self.since_midnight.set(self.elapsed() + time);
+        if self.elapsed() >= Duration::from_hours(19)
+            && let Some(plans) = self.scheduled.take()
+        {
+            self.change(&plans, &[], Job::ActivateDue).unwrap();
+        }
+    }
+
+    fn change(&self, deployment: &Deployment, allow: &[&str], job: Job) -> Result<(), Error> {
+        let approvals = &Approvals {
+            allow: allow.iter().map(|pattern| pattern.parse().unwrap()).collect(),
+            drain_wait: self.drain_wait,
+            save_to: Some(self.folder.path().to_owned()),
+            ..Approvals::default()
+        };
+        let tell = &|message: Message<'_>| match message {
+            Message::Result(line) => self.results.borrow_mut().push(line.to_owned()),
+            Message::Line(line) => self.told.borrow_mut().push(line.to_owned()),
+            Message::Note(line) => self.told.borrow_mut().push(format!("note: {line}")),
+            Message::Warning(line) => self.told.borrow_mut().push(format!("warning: {line}")),
+            Message::Findings(_) | Message::Diff(_) | Message::WillChange => {}
+        };
+        let mut instances = Instances::new(Session(self, self.instances[0]));
+        for name in &self.instances[1..] {
+            instances = instances.with(name, Session(self, name));
+        }
+        let instances = &mut instances;
+        let mut change = Change { deployment, instances, approvals, clock: self, tell };
+        match job {
+            Job::Apply => change.apply().map(drop),
+            Job::Activate(name) => change.activate(name).map(drop),
+            Job::ActivateDue => change.activate_due(),
+        }
+    }
+
+    /// The message of a job that must fail with no statement run.
+    #[track_caller]
+    fn refusal(&self, deployment: &Deployment, allow: &[&str], job: Job) -> String {
+        self.forget();
+        let error = self.change(deployment, allow, job).unwrap_err();
+        assert_eq!(self.statements(), [""; 0]);
+        error.to_string()
+    }
+
+    fn plans(&self) -> Plans {
+        self.metastore.borrow().plans().clone()
+    }
+
+    fn dump(&self) -> Dump {
+        let namespaces = [("default".to_owned(), self.plans())].into();
+        let text = write_dump(&namespaces, Target::Only(Version::Hive3));
+        Dump::parse(&Source::new("dump", &text)).unwrap()
+    }
+
+    fn active(&self) -> String {
+        active_plan(&self.plans()).unwrap().to_owned()
+    }
+
+    fn statements(&self) -> Vec<String> {
+        self.asked.borrow().iter().filter(|line| !line.ends_with(": dump")).cloned().collect()
+    }
+
+    fn lines_with(&self, text: &str) -> Vec<String> {
+        self.told.borrow().iter().filter(|line| line.contains(text)).cloned().collect()
+    }
+}

@@ -33,6 +33,7 @@ mod suggest;
 mod terminal;
 mod tune;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory as _, FromArgMatches as _, Parser, Subcommand};
@@ -51,6 +52,9 @@ Exit codes:
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Run as if started in this folder
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    start_in: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -86,7 +90,14 @@ enum Command {
 pub fn main() -> ExitCode {
     crate::jobs::connection::interrupt::handle(terminal::interrupted);
     let cli = Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches());
-    let result = match cli.unwrap_or_else(|error| error.exit()).command {
+    let Cli { command, start_in } = cli.unwrap_or_else(|error| error.exit());
+    if let Some(folder) = start_in
+        && let Err(cause) = std::env::set_current_dir(&folder)
+    {
+        terminal::error(&format!("cannot enter {}: {cause}", folder.display()));
+        return ExitCode::from(exit::Exit::Usage as u8);
+    }
+    let result = match command {
         Command::Check(command) => command.run(),
         Command::Compile(command) => command.run(),
         Command::Diff(command) => command.run(),

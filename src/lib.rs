@@ -24,7 +24,7 @@
 //! with all that their environment says. That and a [`Dump`] give a [`Script`], with its [`Step`]s and
 //! [`Hazard`]s, and [`Deployment::apply`] changes the [`Instances`] of a cluster.
 //!
-//! The default feature `cli` adds the command line, the language server and Beeline. Without it, the crate has no dependency
+//! The default feature `cli` adds the command line, the language server and the two connections. Without it, the crate has no dependency
 //! that parses arguments, draws on a terminal or handles processes.
 
 // Some wording and flags serve only the command line, and the build with it finds what is really dead.
@@ -58,6 +58,10 @@ pub use change::options::Options;
 pub use cli::main;
 #[cfg(feature = "cli")]
 pub use connect::beeline::Beeline;
+#[cfg(feature = "cli")]
+pub use connect::direct::Direct;
+#[cfg(all(fuzzing, feature = "cli"))]
+pub use connect::direct::fuzzing;
 pub use connect::instances::Instances;
 pub use connect::server::{Server, ServerError};
 pub use hive::dump::Dump;
@@ -65,6 +69,8 @@ pub use hive::routing::Query;
 pub use hive::stored::{Entity, EntityType, Status};
 pub use hive::version::Version;
 pub use jobs::Approvals;
+#[cfg(feature = "cli")]
+pub use jobs::connection::Connection;
 pub use jobs::error::{Error, ErrorKind};
 pub use plan::scope::Scope;
 pub use plan::{Plan, Pool, Trigger};

@@ -1,4 +1,4 @@
-//! Changing a cluster, on connections that the program brings or on Beeline.
+//! Changing a cluster, on connections that the program brings or on hiveplan's own.
 
 use crate::jobs::Change;
 use crate::{
@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// Changes the server to match the plans, as `hiveplan apply` does, and returns the script that it ran.
-/// It reaches this one server. [`Deployment::apply`] reaches every instance of a cluster.
+/// It reaches this one server, and any that its URL finds in ZooKeeper. [`Deployment::apply`] reaches every instance of a cluster.
 ///
 /// # Errors
 /// With `ErrorKind::Refused` for a hazard that is not allowed, or a live state that
@@ -66,16 +66,17 @@ impl Deployment {
         Change::new(self, instances, approvals, &|_| {}).activate(name)
     }
 
-    /// Its environment's instances, each through this Beeline, with the environment's role and metrics.
-    /// A URL in `beeline` counts as `--url` does; leave it empty to take the environment's.
+    /// Its environment's instances, each through this `Direct` or `Beeline`, with the environment's role and metrics.
+    /// A URL in it counts as `--url` does; leave that empty to take the environment's.
     ///
     /// # Errors
-    /// If a URL is missing or is not the environment's, or an argument for Beeline cannot be used.
+    /// If a URL is missing, is not the environment's or cannot be used, or an argument for Beeline cannot be used.
     #[cfg(feature = "cli")]
-    pub fn instances(&self, beeline: crate::Beeline) -> Result<Instances<'static>, Error> {
-        use crate::jobs::connection::{Connection, MetricsAccess};
-        let url = if beeline.url.is_empty() { None } else { Some(beeline.url.clone()) };
-        Connection { url, beeline }.instances(self, &MetricsAccess::default())
+    pub fn instances(
+        &self,
+        connection: impl Into<crate::Connection>,
+    ) -> Result<Instances<'static>, Error> {
+        connection.into().instances(self, &crate::jobs::connection::MetricsAccess::default())
     }
 }
 
@@ -100,6 +101,10 @@ impl Server for Borrowed<'_> {
 
     fn disconnect(&mut self) {
         self.0.disconnect();
+    }
+
+    fn registered(&mut self) -> Result<crate::jobs::Registered, ServerError> {
+        self.0.registered()
     }
 
     fn dump_to_depth(

@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use crate::Beeline;
-use crate::jobs::connection::{Connection, MetricsAccess};
+use crate::jobs::connection::{Connect, Connection, MetricsAccess};
 use crate::jobs::inputs::duration;
 
 #[derive(Args)]
@@ -15,9 +14,12 @@ pub(super) struct ConnectionFlags {
     /// The JDBC URL of HiveServer2 [env: HIVEPLAN_URL]
     #[arg(long, value_name = "JDBC")]
     url: Option<String>,
-    /// Your Beeline
-    #[arg(long, value_name = "PATH", env = "HIVEPLAN_BEELINE", default_value = "beeline")]
-    beeline: PathBuf,
+    /// How to reach it [default: the environment's, or beeline if there is one, or else direct]
+    #[arg(long, value_name = "direct|beeline", env = "HIVEPLAN_CONNECT", value_parser = Connect::parse)]
+    connect: Option<Connect>,
+    /// Your Beeline [default: beeline]
+    #[arg(long, value_name = "PATH", env = "HIVEPLAN_BEELINE")]
+    beeline: Option<PathBuf>,
     /// The user to log in as
     #[arg(long, value_name = "NAME", env = "HIVEPLAN_USER")]
     user: Option<String>,
@@ -27,7 +29,7 @@ pub(super) struct ConnectionFlags {
     /// One more argument for Beeline (repeatable)
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     beeline_arg: Vec<String>,
-    /// Stop Beeline once it has given no result for this long; a bare number is seconds
+    /// Give up on a statement that has had no result for this long; a bare number is seconds
     #[arg(long, value_name = "TIME", default_value = "5min", value_parser = timeout)]
     timeout: Duration,
 }
@@ -37,26 +39,28 @@ fn timeout(text: &str) -> Result<Duration, &'static str> {
         Ok(seconds) => Duration::from_secs(seconds),
         Err(_) => duration(text)?,
     };
-    if time < Duration::from_secs(1) { Err("give Beeline a second at least") } else { Ok(time) }
+    if time < Duration::from_secs(1) { Err("give a statement a second at least") } else { Ok(time) }
 }
 
 impl ConnectionFlags {
     pub(super) fn connection(&self) -> Connection {
-        let mut beeline = Beeline::new("");
-        beeline.program.clone_from(&self.beeline);
-        beeline.user.clone_from(&self.user);
-        beeline.password_file.clone_from(&self.password_file);
-        beeline.arguments.clone_from(&self.beeline_arg);
-        beeline.timeout = self.timeout;
-        Connection { url: self.url.clone(), beeline }
+        Connection {
+            url: self.url.clone(),
+            connect: self.connect,
+            beeline: self.beeline.clone(),
+            beeline_arguments: self.beeline_arg.clone(),
+            user: self.user.clone(),
+            password_file: self.password_file.clone(),
+            timeout: self.timeout,
+        }
     }
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Metrics")]
 pub(super) struct MetricsFlags {
-    /// A HiveServer2's /jmx, or a file with its JSON; once for each instance [default: the environment's]
-    #[arg(long, value_name = "URL|FILE")]
+    /// `auto` asks each HiveServer2. Or one's /jmx, or a file with its JSON, once for each instance [default: the environment's]
+    #[arg(long, value_name = "auto|URL|FILE")]
     metrics: Vec<String>,
     /// One more argument for curl, such as --negotiate (repeatable)
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]

@@ -31,7 +31,7 @@ impl Clock for SystemClock {
     fn sleep(&self, time: Duration) -> Result<(), Interrupted> {
         std::thread::sleep(time);
         #[cfg(feature = "cli")]
-        if super::beeline::interrupt::is_pending() {
+        if super::interrupt::is_pending() {
             return Err(Interrupted);
         }
         Ok(())

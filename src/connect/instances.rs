@@ -1,6 +1,7 @@
 //! The HiveServer2 instances of one cluster, and their metrics.
 
-use super::server::{Depth, Server, ServerError};
+use super::server::{Depth, Registered, Server, ServerError};
+use super::url::JdbcUrl;
 use crate::hive::dump::Dump;
 use crate::hive::metrics::{Metrics, NoMetrics, Scrape};
 use crate::hive::stored::Plans;
@@ -17,6 +18,22 @@ pub struct Instances<'a> {
     pub(crate) others: Vec<Instance<'a>>,
     /// With none, each server is asked for its own.
     pub(crate) metrics: Option<ReadMetrics<'a>>,
+    /// How many of `others` were given before ZooKeeper was first asked.
+    listed: Option<usize>,
+    /// The most servers that ZooKeeper has listed during the run.
+    registered: usize,
+}
+
+/// What ZooKeeper has added to what was known of a cluster.
+pub(crate) enum Discovered {
+    Nothing,
+    /// Why hiveplan cannot read it.
+    Unreadable(String),
+    /// By their addresses.
+    Servers {
+        first: String,
+        new: Vec<String>,
+    },
 }
 
 pub(crate) struct Instance<'a> {
@@ -36,7 +53,7 @@ impl<'a> Instances<'a> {
     #[must_use]
     pub fn new(server: impl Server + 'a) -> Self {
         let first = Instance { name: UNNAMED.to_owned(), server: Box::new(server) };
-        Self { first, others: Vec::new(), metrics: None }
+        Self { first, others: Vec::new(), metrics: None, listed: None, registered: 0 }
     }
 
     /// Adds an instance that serves at the same time. Messages call it `name`.
@@ -51,14 +68,46 @@ impl<'a> Instances<'a> {
     }
 
     pub(crate) fn read_metrics(&mut self) -> Vec<Scrape> {
-        match &mut self.metrics {
+        let mut scrapes = match &mut self.metrics {
             Some(read) => read(),
             None => self.all().map(Instance::scrape).collect(),
+        };
+        // An instance that is left out must not pass for an idle one.
+        while scrapes.len() < self.registered {
+            let instance = "another instance in ZooKeeper".to_owned();
+            scrapes.push(Scrape { instance, metrics: Err(NoMetrics::NotGiven) });
         }
+        scrapes
+    }
+
+    /// Adds the servers that ZooKeeper lists, if the first instance was found there. It must have been used.
+    pub(crate) fn discover(&mut self) -> Result<Discovered, ServerError> {
+        let (first, others) = match self.first.server.registered()? {
+            Registered::NotAsked => return Ok(Discovered::Nothing),
+            Registered::Unreadable(why) => return Ok(Discovered::Unreadable(why)),
+            Registered::Servers { own, others } => (own, others),
+        };
+        // An environment that lists them all may spell their hosts in another way.
+        let is_listed_in_full = *self.listed.get_or_insert(self.others.len()) > others.len();
+        let mut new = Vec::new();
+        self.registered = self.registered.max(1 + others.len());
+        for (address, server) in others {
+            let is_known = self.others.iter().any(|other| other.address() == Some(address.clone()));
+            if !is_known && !is_listed_in_full {
+                new.push(address.clone());
+                self.others.push(Instance { name: address, server });
+            }
+        }
+        Ok(Discovered::Servers { first, new })
     }
 }
 
 impl Instance<'_> {
+    /// The hosts and ports of its URL.
+    pub(crate) fn address(&self) -> Option<String> {
+        self.server.url().map(|url| JdbcUrl::parse(url).address())
+    }
+
     /// All that a change needs to know.
     pub(crate) fn dump(&mut self, namespace: Option<&str>) -> Result<Dump, ServerError> {
         self.server.dump_to_depth(namespace, Depth::MayCopy)

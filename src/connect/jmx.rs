@@ -18,14 +18,15 @@ const ANY_AGE: Duration = Duration::from_hours(1 << 20);
 )]
 pub(crate) struct CurlPassword;
 
+pub(crate) fn check_curl_arguments(arguments: &[String]) -> Result<(), CurlPassword> {
+    if curl::has_password(arguments) { Err(CurlPassword) } else { Ok(()) }
+}
+
 pub(crate) fn reader(
     sources: Vec<MetricsSource>,
     curl_arguments: Vec<String>,
-) -> Result<ReadMetrics<'static>, CurlPassword> {
-    if curl::has_password(&curl_arguments) {
-        return Err(CurlPassword);
-    }
-    Ok(Box::new(move || sources.iter().map(|source| scrape(source, &curl_arguments)).collect()))
+) -> ReadMetrics<'static> {
+    Box::new(move || sources.iter().map(|source| scrape(source, &curl_arguments)).collect())
 }
 
 fn scrape(source: &MetricsSource, curl_arguments: &[String]) -> Scrape {

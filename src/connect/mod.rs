@@ -1,13 +1,28 @@
 //! Reaching a cluster: the statements of each HiveServer2, and its metrics.
 
+pub(crate) mod address;
 #[cfg(feature = "cli")]
 pub(crate) mod beeline;
 pub(crate) mod clock;
 #[cfg(feature = "cli")]
 mod curl;
+#[cfg(feature = "cli")]
+pub(crate) mod direct;
+#[cfg(feature = "cli")]
+pub(crate) mod failure;
 pub(crate) mod instances;
 #[cfg(feature = "cli")]
+pub(crate) mod interrupt;
+#[cfg(feature = "cli")]
 pub(crate) mod jmx;
+#[cfg(feature = "cli")]
+mod no_connection;
 pub(crate) mod secrets;
 pub(crate) mod server;
+#[cfg(feature = "cli")]
+pub(crate) mod session;
 pub(crate) mod url;
+#[cfg(feature = "cli")]
+pub(crate) mod web_ui;
+#[cfg(feature = "cli")]
+mod zookeeper;

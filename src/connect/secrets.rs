@@ -53,6 +53,12 @@ impl Secrets {
         }
     }
 
+    /// What another program has said, fit for a message.
+    pub(crate) fn quote(&self, text: &str) -> String {
+        const MAX_LETTERS: usize = 2000;
+        self.blank(text).chars().take(MAX_LETTERS).collect()
+    }
+
     /// With `***` for each secret. Never look for meaning in the result: the password may be `hive`.
     pub(crate) fn blank(&self, text: &str) -> String {
         let mut is_secret = vec![false; text.len()];

@@ -2,7 +2,7 @@
 
 use crate::hive::dump::Dump;
 
-/// A session on a HiveServer2. With the feature `cli`, `Beeline::connect` gives one.
+/// A session on a HiveServer2. With the feature `cli`, `Direct::connect` and `Beeline::connect` give one.
 pub trait Server {
     /// The server's plans as they are now.
     ///
@@ -36,6 +36,25 @@ pub trait Server {
     fn dump_to_depth(&mut self, namespace: Option<&str>, _: Depth) -> Result<Dump, ServerError> {
         self.dump(namespace)
     }
+
+    /// The servers that ZooKeeper lists now, if its URL finds them there.
+    #[doc(hidden)]
+    fn registered(&mut self) -> Result<Registered, ServerError> {
+        Ok(Registered::NotAsked)
+    }
+}
+
+/// What ZooKeeper says of a session's cluster.
+#[allow(unreachable_pub, reason = "a method of `Server` gives it, and no program can name it")]
+pub enum Registered {
+    NotAsked,
+    /// Why hiveplan cannot read it. Beeline may still find a server there.
+    Unreadable(String),
+    /// By their addresses. `own` is the server that the session stays on.
+    Servers {
+        own: String,
+        others: Vec<(String, Box<dyn Server>)>,
+    },
 }
 
 /// How far to go for the plans that the `sys` tables do not describe whole.

@@ -3,7 +3,53 @@
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::address::Address;
 use super::secrets::{Secrets, login_of, secret_values};
+
+const SCHEME: &str = "jdbc:hive2://";
+const HIVESERVER2_PORT: u16 = 10000;
+const ZOOKEEPER_PORT: u16 = 2181;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Discovery {
+    /// Every registered server serves.
+    ZooKeeper,
+    /// One of them is the leader, and the others take no session.
+    ZooKeeperHa,
+}
+
+/// Why hiveplan cannot connect with a URL by itself. None quotes a value, which may be a password.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum UnusableUrl {
+    #[error("cannot read the URL: it must start with {SCHEME}")]
+    Scheme,
+    #[error(
+        "cannot read the URL's host and port. Write {SCHEME}host:port/;key=value, with a `/` before the first `;`, and give a login with --user and --password-file"
+    )]
+    Hosts,
+    #[error(
+        "the URL has several hosts. If they are ZooKeeper's, add ;serviceDiscoveryMode=zooKeeper"
+    )]
+    SeveralHosts,
+    #[error(
+        "cannot read the URL: a part of it is not key=value. Give a password that has `;`, `?` or `#` with --password-file"
+    )]
+    NoValue,
+    #[error("the URL has `{0}` twice")]
+    Twice(String),
+    #[error("the URL has `{0}` after a `?` or `#`, where it has no effect; put it before them")]
+    Misplaced(String),
+    #[error("the URL has `{written}`, which Hive's driver would ignore; write `{meant}`")]
+    LetterCase { written: String, meant: &'static str },
+    #[error("the direct connection does not support the URL's `{0}`; use --connect beeline")]
+    Unsupported(String),
+    #[error("the URL's `{key}` must be {values}; for any other, use --connect beeline")]
+    Value { key: &'static str, values: &'static str },
+    #[error("the URL has `{0}`, which needs `{1}`")]
+    Needs(&'static str, &'static str),
+    #[error("the URL has auth=jwt, and no token. Put it in the environment variable JWT")]
+    NoToken,
+}
 
 /// It has no `Debug` or `Display`, as it may hold a password.
 #[derive(Clone)]
@@ -45,11 +91,54 @@ impl JdbcUrl {
         hosts.chars().take_while(is_in_address).collect()
     }
 
-    /// The driver decodes `%3B` and `%3D` before it splits, and a key ends at the last `=`.
+    /// Each host with its port, if the URL is one that the driver connects with.
+    pub(crate) fn hosts(&self) -> Result<Vec<Address>, UnusableUrl> {
+        let hosts = self.start.strip_prefix(SCHEME).ok_or(UnusableUrl::Scheme)?;
+        let port = if self.discovery().is_some() { ZOOKEEPER_PORT } else { HIVESERVER2_PORT };
+        let each = hosts.split(',').map(|host| Address::parse(host, port));
+        each.collect::<Option<_>>().ok_or(UnusableUrl::Hosts)
+    }
+
+    /// The same URL for another host.
+    pub(crate) fn at(&self, address: &Address) -> Self {
+        Self { start: format!("{SCHEME}{address}"), ..self.clone() }
+    }
+
+    /// `serviceDiscoveryMode`, if it is one of ZooKeeper's.
+    pub(crate) fn discovery(&self) -> Option<Discovery> {
+        match self.setting("serviceDiscoveryMode")?.to_lowercase().as_str() {
+            "zookeeper" => Some(Discovery::ZooKeeper),
+            "zookeeperha" => Some(Discovery::ZooKeeperHa),
+            _ => None,
+        }
+    }
+
+    /// Empty if it names none.
+    pub(crate) fn database(&self) -> String {
+        pieces(self.path.trim_start_matches('/')).swap_remove(0)
+    }
+
+    /// Each `key=value` after the database.
+    pub(crate) fn settings(&self) -> Vec<String> {
+        pieces(&self.path).split_off(1)
+    }
+
+    /// Each `key=value` after `?`.
+    pub(crate) fn configuration(&self) -> Vec<String> {
+        let before_variables = self.rest.split('#').next().unwrap_or_default();
+        pieces(before_variables.trim_start_matches('?'))
+    }
+
+    /// Each `key=value` after `#`.
+    pub(crate) fn variables(&self) -> Vec<String> {
+        pieces(self.rest.split_once('#').unwrap_or_default().1)
+    }
+
+    /// For the driver, a key ends at the last `=`.
     pub(crate) fn setting(&self, key: &str) -> Option<String> {
-        let path = percent_decode_str(&self.path).decode_utf8_lossy();
-        let mut settings = path.split(';').skip(1).filter_map(|setting| setting.rsplit_once('='));
-        settings.find(|(own, _)| *own == key).map(|(_, value)| value.to_owned())
+        let settings = self.settings();
+        let mut pairs = settings.iter().filter_map(|setting| setting.rsplit_once('='));
+        pairs.find(|(own, _)| *own == key).map(|(_, value)| value.to_owned())
     }
 
     /// Beeline looks for a password itself, and so finds one with a `=` in it, which the driver does not.
@@ -61,13 +150,18 @@ impl JdbcUrl {
     pub(crate) fn set(&mut self, key: &str, value: &str) {
         // Under this spelling of its key, the driver of 4.2.1 decodes a password too.
         let spelling = if key == "password" { "%70assword" } else { key };
-        let setting = format!("{spelling}={}", utf8_percent_encode(value, NON_ALPHANUMERIC));
+        self.remove(key);
+        self.path += &format!(";{spelling}={}", utf8_percent_encode(value, NON_ALPHANUMERIC));
+    }
+
+    pub(crate) fn remove(&mut self, key: &str) {
         let mut parts = self.path.split(';');
         let database = parts.next().unwrap_or_default().trim_start_matches('/');
-        let mut settings: Vec<&str> =
-            parts.filter(|part| !part.is_empty() && part.split('=').next() != Some(key)).collect();
-        settings.push(&setting);
-        self.path = format!("/{database};{}", settings.join(";"));
+        let mut path = format!("/{database}");
+        for part in parts.filter(|part| !part.is_empty() && part.split('=').next() != Some(key)) {
+            path += &format!(";{part}");
+        }
+        self.path = path;
     }
 
     pub(crate) fn secrets(&self) -> Secrets {
@@ -81,6 +175,11 @@ impl JdbcUrl {
         secrets.add_login_of(&text);
         secrets
     }
+}
+
+/// The driver decodes `%3B` and `%3D` before it splits.
+fn pieces(part: &str) -> Vec<String> {
+    percent_decode_str(part).decode_utf8_lossy().split(';').map(str::to_owned).collect()
 }
 
 /// The driver ends a value at `;`, `?` or `#`. Whoever wrote `password=a#b;c` meant all of it.

@@ -34,7 +34,9 @@ pub(crate) struct Scrape {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum NoMetrics {
-    #[error("no metrics are given; pass --metrics, or write `metrics` in the environment")]
+    #[error(
+        "no metrics are given; pass --metrics auto, or write `metrics: auto` in the environment"
+    )]
     NotGiven,
     #[error(
         "it asks for a login, or refuses this one; give curl what it needs, such as --curl-arg=--negotiate --curl-arg=-u: for Kerberos. The web UI may admit only the users in hive.users.in.admin.role"
@@ -63,6 +65,9 @@ pub(crate) enum NoMetrics {
     )]
     NoPoolMetrics,
 }
+
+/// In place of a URL or a file: each instance is asked where its `/jmx` is.
+pub(crate) const AUTO: &str = "auto";
 
 /// Whether a source of metrics is a URL, and not a file.
 pub(crate) fn is_url(source: &str) -> bool {

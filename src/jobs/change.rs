@@ -18,8 +18,7 @@ use crate::change::hazard::Pattern;
 use crate::change::migrate::{Intent, Script, check_tests_and_policies};
 use crate::change::options::Options;
 use crate::connect::clock::{Clock, SystemClock};
-use crate::connect::instances::Instances;
-use crate::connect::url::JdbcUrl;
+use crate::connect::instances::{Discovered, Instances};
 use crate::hive::dump::Dump;
 use crate::hive::stored::active_plan;
 use crate::plan::Plan;
@@ -90,6 +89,7 @@ impl<'a, 's> Change<'a, 's> {
         }
         (self.tell)(Message::Line(&self.destination()));
         let dump = self.instances.first.dump(self.deployment.options().namespace.as_deref())?;
+        self.discover()?;
         let plans = self.deployment.plans_for(Some(&dump))?;
         let script = self.script(wanted, &plans, &dump, at)?;
         if let Wanted::Active(name) = wanted
@@ -128,7 +128,7 @@ impl<'a, 's> Change<'a, 's> {
     }
 
     fn address(&self) -> Option<String> {
-        self.instances.first.server.url().map(|url| JdbcUrl::parse(url).address())
+        self.instances.first.address()
     }
 
     fn lock(&self) -> Result<Option<Lock>, NotLocked> {
@@ -156,6 +156,23 @@ impl<'a, 's> Change<'a, 's> {
             line += &format!(", environment {environment}");
         }
         line
+    }
+
+    fn discover(&mut self) -> Result<(), Error> {
+        match self.instances.discover()? {
+            Discovered::Nothing => {}
+            Discovered::Unreadable(why) => (self.tell)(Message::Warning(&format!(
+                "hiveplan cannot read ZooKeeper, so Beeline picks a server each time it connects, and only the servers in the environment's `instances` are made to load a change\n{why}"
+            ))),
+            Discovered::Servers { first, new } => {
+                let mut line = format!("Found in ZooKeeper: {first}, which runs the change");
+                if !new.is_empty() {
+                    line += &format!(", and {}", new.join(", "));
+                }
+                (self.tell)(Message::Line(&line));
+            }
+        }
+        Ok(())
     }
 
     fn script(

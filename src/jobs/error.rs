@@ -82,7 +82,7 @@ fn with_status(active: Option<&String>) -> String {
 /// A dump that cannot be read is shown at its place, as one from a file is.
 fn server_cause(error: ServerError) -> ErrorCause {
     #[cfg(feature = "cli")]
-    if let Some(crate::connect::beeline::Failure::Unreadable(finding)) = error.cause.downcast_ref()
+    if let Some(crate::connect::failure::Failure::Unreadable(finding)) = error.cause.downcast_ref()
     {
         return ErrorCause::Findings(vec![finding.clone()]);
     }

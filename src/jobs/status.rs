@@ -72,7 +72,7 @@ impl StatusJob<'_> {
         let at = Some(moment_or_now(self.at, &scope)?);
         let options = scope.complete(Options { at, ..self.options.clone() });
         options.check(None)?;
-        let mut read_metrics = self.metrics.reader(&scope)?;
+        let mut read_metrics = self.connection.metrics(&scope, &options, self.metrics)?;
 
         let mut dump = None;
         if wants_server {
@@ -103,7 +103,8 @@ impl StatusJob<'_> {
     fn has_only_metrics(&self) -> bool {
         let names_plans = !self.plans.paths.is_empty() || self.plans.environment.is_some();
         let names_server = !self.live.is_empty() || self.connection.url.is_some();
-        !(self.metrics.sources.is_empty() || names_plans || names_server || self.is_check)
+        let has_own_metrics = !self.metrics.sources.is_empty() && !self.metrics.is_auto();
+        has_own_metrics && !names_plans && !names_server && !self.is_check
     }
 
     fn scope(&self, workspace: Workspace<'_>) -> Result<Scope, WorkspaceError> {

@@ -34,7 +34,14 @@ pub(crate) struct Environment {
     /// The environment variable that holds its JDBC URL. Its plans go to no other URL.
     #[schemars(pattern("^[A-Za-z_][A-Za-z0-9_]*$"))]
     pub url_variable: Option<String>,
-    /// The `/jmx` URL of its one HiveServer2, or a file with that JSON.
+    /// How to reach it. With none, Beeline is used if there is one.
+    pub connect: Option<Connect>,
+    /// The user to log in as.
+    pub user: Option<String>,
+    /// A file that holds the password. Keep that file out of Git.
+    #[schemars(with = "Option<String>")]
+    pub password_file: Option<Text>,
+    /// `auto` asks each HiveServer2 where its `/jmx` is. Or the `/jmx` URL of its one HiveServer2, or a file with that JSON.
     #[schemars(with = "Option<String>")]
     pub metrics: Option<Text>,
     /// Its HiveServer2 instances, where several serve at once.
@@ -59,6 +66,31 @@ pub(crate) struct Environment {
     /// Where `schedule` is a map. `schedule` then has the plans that it names.
     #[schemars(skip)]
     pub timetable: Option<Timetable>,
+}
+
+/// The connection to HiveServer2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
+#[schemars(rename_all = "lowercase")]
+pub(crate) enum Connect {
+    /// hiveplan's own, which needs no Java.
+    Direct,
+    /// Through the user's Beeline.
+    Beeline,
+}
+
+impl Connect {
+    pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
+        let mut all = [Self::Direct, Self::Beeline].into_iter();
+        all.find(|own| own.name().eq_ignore_ascii_case(text.trim()))
+            .ok_or("write direct or beeline")
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Direct => "direct",
+            Self::Beeline => "beeline",
+        }
+    }
 }
 
 /// One of several HiveServer2 that serve at once.

@@ -1,4 +1,4 @@
-//! What hiveplan says when Beeline opens no session, and what it does with passwords.
+//! Which connection is taken, what hiveplan says when Beeline opens no session, and what it does with passwords.
 
 use crate::support::cli::{Run, Scratch, shipped};
 
@@ -48,4 +48,111 @@ fn a_password_that_is_a_word_of_hives_errors_does_not_hide_their_meaning() {
     for password in ["hive", "modify", "e"] {
         dump(&format!(";password={password};user=hive"), beeline).exits(0).says("wm_pools.path");
     }
+}
+
+/// A loopback port on which nothing listens.
+fn closed() -> String {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string()
+}
+
+/// With `bin` alone on the PATH, so that no Beeline of the machine's is found.
+fn alone(scratch: &Scratch, command: &str) -> Run {
+    scratch.bash(&format!(
+        "PATH=$PWD/bin {}",
+        command.replace("hiveplan", env!("CARGO_BIN_EXE_hiveplan"))
+    ))
+}
+
+fn write_beeline(scratch: &Scratch, path: &str) {
+    scratch.write("script", "#!/bin/sh\necho \"Error: Beeline ran with $*\" >&2\n");
+    scratch.bash(&format!("install -D -m 755 script {path}")).ok();
+}
+
+#[test]
+fn beeline_is_the_default_only_where_there_is_one() {
+    let (scratch, url) = (Scratch::new(), format!("--url jdbc:hive2://{}", closed()));
+    let is_direct = |command: &str| {
+        let said = alone(&scratch, &format!("{command} {url}")).all();
+        assert!(said.contains("Cause: 127.0.0.1") != said.contains("Beeline"), "{said}");
+        !said.contains("Beeline")
+    };
+    write_beeline(&scratch, "own");
+    assert!(is_direct("hiveplan dump"));
+    assert!(!is_direct("hiveplan dump --beeline ./own"));
+    assert!(!is_direct("HIVEPLAN_BEELINE=./own hiveplan dump"));
+    assert!(!is_direct("hiveplan dump --beeline-arg=--verbose"));
+    assert!(!is_direct("hiveplan dump --connect beeline"));
+    write_beeline(&scratch, "bin/beeline");
+    assert!(!is_direct("hiveplan dump"));
+    assert!(is_direct("hiveplan dump --connect direct"));
+    assert!(is_direct("HIVEPLAN_CONNECT=direct hiveplan dump --beeline ./own"));
+    alone(&scratch, &format!("hiveplan dump --connect direct --beeline-arg=-x {url}"))
+        .exits(2)
+        .says("no effect");
+}
+
+#[test]
+fn an_environment_has_its_connection_and_its_login() {
+    let mut scratch = Scratch::new();
+    scratch.env.push(("PROD".into(), format!("jdbc:hive2://{}", closed())));
+    write_beeline(&scratch, "bin/beeline");
+    let project = "environments:\n  prod: {plans: prod, url_variable: PROD, connect: beeline, user: dba, password_file: secret}\n";
+    scratch
+        .write("repo/hiveplan.yaml", project)
+        .write("repo/secret", "Plum")
+        .write("repo/prod/day.yaml", shipped("plans/daytime.yaml"));
+    alone(&scratch, "hiveplan -C repo dump --env prod").says("-n dba -w secret ");
+    alone(&scratch, "hiveplan dump --env prod -C repo/prod").says("-n dba -w ../secret ");
+    let other = alone(&scratch, "hiveplan -C repo dump --env prod --user ann").says("-n ann");
+    assert!(!other.all().contains("secret"));
+    alone(&scratch, "hiveplan -C absent dump").exits(2).says("cannot enter absent");
+
+    scratch.edit("repo/hiveplan.yaml", "beeline", "direct");
+    alone(&scratch, "hiveplan -C repo dump --env prod").exits(2).says("Cause: 127.0.0.1");
+    alone(&scratch, "hiveplan -C repo dump --env prod --connect beeline").says("Beeline ran");
+    scratch
+        .edit("repo/hiveplan.yaml", "direct", "thrift")
+        .run("-C repo check")
+        .exits(1)
+        .says("write direct or beeline");
+}
+
+#[test]
+fn metrics_auto_is_for_all_instances() {
+    let scratch = Scratch::new();
+    scratch.write("prod/day.yaml", shipped("plans/daytime.yaml"));
+    let check = |rest: &str| {
+        scratch
+            .write("hiveplan.yaml", format!("environments:\n  prod: {{plans: prod, {rest}}}\n"))
+            .run("check")
+    };
+    check("metrics: auto, instances: [{url_variable: A}, {url_variable: B}]").exits(0);
+    check("metrics: auto, instances: [{url_variable: A, metrics: a.json}]")
+        .exits(1)
+        .says("all instances or for none");
+    check("instances: [{url_variable: A, metrics: auto}]").exits(1).says("beside `instances`");
+    check("url_variable: A").exits(0);
+    scratch.run("status --metrics auto --metrics a.json").exits(2).says("no other --metrics");
+    let down =
+        format!("A=jdbc:hive2://{} hiveplan status --metrics auto --connect direct", closed());
+    assert_ne!(scratch.bash(&down).says("cannot read the metrics of 127.0.0.1").code, 0);
+}
+
+#[test]
+fn beeline_keeps_its_url_where_hiveplan_cannot_read_zookeeper() {
+    let url = format!("jdbc:hive2://{}/;serviceDiscoveryMode=zooKeeper", closed());
+    let scratch = Scratch::new();
+    let answer = shipped("tests/data/dumps/hive4-sys.tsv");
+    scratch.write("live.tsv", format!("hiveplan_dump\nbegin\n{answer}hiveplan_dump\nend\n"));
+    scratch.write_program("bin/beeline", "echo \"$@\" > arguments; cat live.tsv");
+    scratch.run("import live.tsv --plan daytime --out plans").ok();
+    scratch
+        .run(&format!("apply plans --url '{url}'"))
+        .exits(0)
+        .says("hiveplan cannot read ZooKeeper");
+    assert!(scratch.read("arguments").contains(&url));
+    scratch
+        .run(&format!("apply plans --url '{url}' --connect direct"))
+        .exits(2)
+        .says("cannot find a HiveServer2 in ZooKeeper");
 }

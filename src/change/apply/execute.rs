@@ -80,6 +80,10 @@ impl Supervisor<'_, '_> {
                 index == 0 && migration.before.keys().any(|name| working_copy_of(name).is_some());
             let must_load =
                 changes_active_plan(migration) || script.options.reload || follows_unfinished_run;
+            if must_load && self.done > 0 {
+                // A server that has started during the wait has loaded the last stage, and needs this one too.
+                self.instances.discover().map_err(StopCause::Dump)?;
+            }
             if must_load && !self.instances.others.is_empty() {
                 self.on_every_instance(migration)?;
             } else {

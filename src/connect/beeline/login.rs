@@ -1,10 +1,11 @@
 //! How the URL, the user and the password reach Beeline. No secret is on a command line or in a message.
 
-use std::path::Path;
 use std::process::Command;
 
-use super::{Beeline, Failure};
+use super::Beeline;
+use crate::connect::failure::Failure;
 use crate::connect::secrets::Secrets;
+use crate::connect::session::read_password;
 use crate::connect::url::JdbcUrl;
 
 /// Beeline takes `-u NAME` from the variable `BEELINE_URL_NAME`.
@@ -55,13 +56,6 @@ pub(super) fn add_login(
         secrets.add(password);
     }
     Ok(secrets)
-}
-
-fn read_password(path: &Path) -> Result<String, Failure> {
-    match std::fs::read_to_string(path) {
-        Ok(text) => Ok(text.trim_start_matches('\u{feff}').trim().to_owned()),
-        Err(cause) => Err(Failure::PasswordFile(path.to_owned(), cause)),
-    }
 }
 
 /// Beeline splits `-n` and `-w` at spaces, and strips their quotes.

@@ -1,21 +1,18 @@
 //! Talking to Hive through the user's own Beeline, which has their Kerberos, TLS and Knox set-up.
 
 mod arguments;
-mod dump;
-mod failure;
-pub(crate) mod interrupt;
-mod link;
+mod client;
 mod login;
-mod no_connection;
 mod process;
-mod session;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 pub(crate) use arguments::check_arguments;
-pub(crate) use failure::Failure;
-pub(crate) use session::Session;
+pub(super) use client::BeelineClient;
+
+use super::server::{Server, ServerError};
+use super::session::{DEFAULT_TIMEOUT, Route, Session};
 
 /// How to reach one HiveServer2 through the user's own Beeline. The fields are the commands' flags.
 #[derive(Clone)]
@@ -48,7 +45,15 @@ impl Beeline {
             password_file: None,
             role: None,
             arguments: Vec::new(),
-            timeout: Duration::from_mins(5),
+            timeout: DEFAULT_TIMEOUT,
         }
+    }
+
+    /// A session that starts Beeline when it is first used.
+    ///
+    /// # Errors
+    /// If the role or one of the further arguments cannot be used.
+    pub fn connect(self) -> Result<impl Server, ServerError> {
+        Session::new(Route::Beeline(self))
     }
 }

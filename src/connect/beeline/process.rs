@@ -13,11 +13,14 @@ use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
+use super::Beeline;
 use super::arguments::{fixed_arguments, last_init_file};
-use super::failure::{Failure, Output};
 use super::login::add_login;
-use super::{Beeline, interrupt};
+use crate::connect::failure::Failure;
+use crate::connect::interrupt;
+use crate::connect::no_connection::is_about_url;
 use crate::connect::secrets::Secrets;
+use crate::connect::session::Output;
 use crate::connect::url::JdbcUrl;
 use crate::hive::dump::is_chatter;
 use crate::hive::hiveql::OnError;
@@ -142,7 +145,7 @@ impl Process {
         &mut self,
         read: &mut dyn FnMut(&str) -> Sign,
     ) -> Result<Output, Failure> {
-        let mut output = Output::new(self.url.clone(), self.secrets.clone());
+        let mut output = Output::new("Beeline", self.url.clone(), self.secrets.clone());
         let (mut last_progress, mut has_output) = (Instant::now(), true);
         let (mut waiting_since, mut ended_at) = (None, None);
         loop {
@@ -153,10 +156,18 @@ impl Process {
                         last_progress = Instant::now();
                     }
                     output.is_whole |= sign == Sign::Last;
-                    output.add_result(&line)?;
+                    note_error(&mut output, &line);
+                    if !output.add_line(&line) {
+                        return Err(Failure::TooMuchOutput);
+                    }
                 }
                 Ok(Line::Out(_)) | Err(RecvTimeoutError::Timeout) => {}
-                Ok(Line::Err(line)) => output.add_remark(line),
+                Ok(Line::Err(line)) => {
+                    note_error(&mut output, &line);
+                    if !line.trim().is_empty() && !is_chatter(&line) {
+                        output.last_remark = Some(line);
+                    }
+                }
                 Err(RecvTimeoutError::Disconnected) => {
                     has_output = false;
                     std::thread::sleep(POLL);
@@ -223,6 +234,18 @@ impl Drop for Process {
         }
         let _ = self.child.kill();
         let _ = self.child.wait();
+    }
+}
+
+fn note_error(output: &mut Output, line: &str) {
+    if let Some(error) = line.strip_prefix("Error: ") {
+        output.error.get_or_insert_with(|| error.to_owned());
+        return;
+    }
+    let is_exception =
+        line.contains("Exception") || line.starts_with("Could not") || is_about_url(line);
+    if is_exception && !is_chatter(line) {
+        output.exception.get_or_insert_with(|| line.to_owned());
     }
 }
 

@@ -44,6 +44,11 @@ pub(crate) fn from_sys() -> Vec<String> {
     opening().chain(tables).chain([marker(END)]).collect()
 }
 
+/// Asks for these settings alone.
+pub(crate) fn settings(keys: &[&str]) -> Vec<String> {
+    keys.iter().map(|key| ask(key)).chain([marker(END)]).collect()
+}
+
 /// `None` for a plan that no statement can name.
 pub(crate) fn show(plan: &str) -> Option<String> {
     print(&Statement::ShowPlan(plan.to_owned())).ok()

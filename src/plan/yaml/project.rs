@@ -2,11 +2,12 @@
 
 use super::fields::{Reader, Shape};
 use super::node::{self, Node};
+use crate::hive::metrics::AUTO;
 use crate::hive::names::{check_namespace, check_role, normalize};
 use crate::hive::version::Version;
 use crate::plan::draft::Text;
 use crate::plan::policy::PoolPolicy;
-use crate::plan::project::{Environment, Instance, Project};
+use crate::plan::project::{Connect, Environment, Instance, Project};
 use crate::plan::timetable::Timetable;
 use crate::text::diagnostic::{Code, Finding};
 use crate::text::source::Source;
@@ -18,6 +19,9 @@ const ENVIRONMENT: Shape = Shape {
     required: &["plans"],
     optional: &[
         "url_variable",
+        "connect",
+        "user",
+        "password_file",
         "hive",
         "namespace",
         "role",
@@ -64,9 +68,13 @@ impl Reader<'_> {
         let hive =
             self.parsed(fields.get("hive"), |text| Version::from_major(text).ok_or("write 3 or 4"));
         let url_variable = self.parsed(fields.get("url_variable"), variable_name);
+        let connect = self.parsed(fields.get("connect"), Connect::parse);
+        let user = self.text(fields.get("user")).map(|user| user.value);
+        let password_file = self.text(fields.get("password_file"));
         let (metrics, instances) =
             (self.text(fields.get("metrics")), self.instances(fields.get("instances")));
         if let Some(metrics) = &metrics
+            && metrics.value != AUTO
             && !instances.is_empty()
         {
             let finding = Finding::new(
@@ -75,6 +83,19 @@ impl Reader<'_> {
                 "each instance has its own metrics",
             );
             self.findings.push(finding.help("move `metrics` into the entries of `instances`"));
+        }
+        let is_auto = metrics.as_ref().is_some_and(|metrics| metrics.value == AUTO);
+        for own in instances.iter().flat_map(|instance| &instance.metrics) {
+            if is_auto || own.value == AUTO {
+                let finding = Finding::new(
+                    Code::InvalidValue,
+                    &own.span,
+                    "`auto` is for all instances or for none",
+                );
+                self.findings.push(finding.help(
+                    "write `metrics: auto` beside `instances`, and no `metrics` in its entries",
+                ));
+            }
         }
         let namespace = self.parsed(fields.get("namespace"), |text| match hive {
             Some(Version::Hive3) => Err("Hive 3 has no namespaces"),
@@ -100,6 +121,9 @@ impl Reader<'_> {
             name: name.value.clone(),
             plans: plans?,
             url_variable,
+            connect,
+            user,
+            password_file,
             metrics,
             instances,
             hive,
@@ -128,7 +152,11 @@ impl Reader<'_> {
                 instances.iter().flat_map(|other| &other.metrics).all(|other| other.value != text)
             };
             self.parsed(fields.get("metrics"), |text| {
-                if is_new(text) { Ok(()) } else { Err("give each instance its own /jmx") }
+                if text == AUTO || is_new(text) {
+                    Ok(())
+                } else {
+                    Err("give each instance its own /jmx")
+                }
             });
             let metrics = self.text(fields.get("metrics"));
             instances.extend(url_variable.map(|url_variable| Instance { url_variable, metrics }));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools as _;
 
 use super::{PROJECT_FILE, Workspace, WorkspaceError};
-use crate::hive::metrics::is_url;
+use crate::hive::metrics::{AUTO, is_url};
 use crate::plan::project::Project;
 use crate::plan::yaml::read_project;
 
@@ -28,9 +28,12 @@ impl Workspace<'_> {
         for environment in &mut project.environments {
             let metrics =
                 environment.instances.iter_mut().flat_map(|instance| &mut instance.metrics);
-            let metrics = metrics.chain(&mut environment.metrics).filter(|source| !is_url(source));
+            let metrics = metrics
+                .chain(&mut environment.metrics)
+                .filter(|source| !is_url(source) && source.value != AUTO);
             for path in std::iter::once(&mut environment.plans)
                 .chain(&mut environment.cluster)
+                .chain(&mut environment.password_file)
                 .chain(metrics)
             {
                 path.value = path_clean::clean(folder.join(&path.value)).display().to_string();

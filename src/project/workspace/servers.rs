@@ -6,6 +6,7 @@ use itertools::Itertools as _;
 
 use super::{Workspace, WorkspaceError};
 use crate::connect::instances::MetricsSource;
+use crate::hive::metrics::AUTO;
 use crate::plan::draft::Text;
 use crate::plan::project::Environment;
 use crate::plan::scope::{Scope, SharedFile};
@@ -78,25 +79,27 @@ impl Scope {
         }
     }
 
-    /// The variable and the URL of each instance but the one at `url`.
-    pub(crate) fn other_instances(
+    /// The variable and the URL of each instance that the environment lists.
+    pub(crate) fn instance_urls(
         &self,
-        url: &str,
         variable: Variables<'_>,
     ) -> Result<Vec<(String, String)>, WorkspaceError> {
         let Some(environment) = &self.environment else { return Ok(Vec::new()) };
-        let mut others = Vec::new();
+        let mut urls = Vec::new();
         for instance in &environment.instances {
             let name = instance.url_variable.clone();
             let Some(own) = url_in(&name, variable) else {
                 let (environment, or) = (environment.name.clone(), ", for one of its instances");
                 return Err(WorkspaceError::UnsetUrl { environment, variable: name, or });
             };
-            if own != url {
-                others.push((name, jdbc(own)?));
-            }
+            urls.push((name, jdbc(own)?));
         }
-        Ok(others)
+        Ok(urls)
+    }
+
+    pub(crate) fn has_auto_metrics(&self) -> bool {
+        let own = self.environment.as_ref().and_then(|own| own.metrics.as_ref());
+        own.is_some_and(|source| source.value == AUTO)
     }
 
     /// One for each instance. Those that are given replace the environment's.

@@ -68,11 +68,14 @@ impl Revision {
 }
 
 /// All but the policies and the timetable. The pattern has no `..`, so that a new key cannot be forgotten.
-fn keys(environment: &Environment) -> [(&'static str, Vec<String>); 8] {
+fn keys(environment: &Environment) -> [(&'static str, Vec<String>); 11] {
     let Environment {
         name: _,
         plans,
         url_variable,
+        connect,
+        user,
+        password_file,
         metrics,
         instances,
         hive,
@@ -95,6 +98,9 @@ fn keys(environment: &Environment) -> [(&'static str, Vec<String>); 8] {
     };
     [
         ("URL", urls),
+        ("connection", connect.iter().map(|connect| connect.name().to_owned()).collect()),
+        ("user", user.iter().cloned().collect()),
+        ("password file", password_file.iter().map(as_written).collect()),
         ("namespace", namespace.iter().cloned().collect()),
         ("version of Hive", hive.iter().map(|version| version.major().to_string()).collect()),
         ("role", role.iter().cloned().collect()),

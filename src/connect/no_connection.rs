@@ -1,11 +1,11 @@
-//! Why the JDBC driver has opened no session, and what to do about each cause.
+//! Why no session was opened, and what to do about each cause.
 
 use crate::connect::url::JdbcUrl;
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub(crate) enum NoConnection {
     #[error(
-        "the JDBC driver cannot read the URL. Write jdbc:hive2://host:port/database;key=value, with a `/` before the first `;` and each key once.\n\
+        "cannot read the URL. Write jdbc:hive2://host:port/database;key=value, with a `/` before the first `;` and each key once.\n\
          Give a password that has a sign such as %, ^ or | with --password-file."
     )]
     BadUrl,
@@ -30,7 +30,7 @@ pub(crate) enum NoConnection {
     )]
     NoTls,
     #[error(
-        "Java does not trust the server's certificate. Add ;sslTrustStore=FILE;trustStorePassword=… to the URL, for a store that has the certificate's issuer."
+        "the server's certificate is not trusted. Add ;sslTrustStore=FILE;trustStorePassword=… to the URL, for a store that has the certificate's issuer."
     )]
     UntrustedCertificate,
     #[error(
@@ -41,9 +41,7 @@ pub(crate) enum NoConnection {
         "the server's certificate is for another name. Write the URL's host as the certificate has it."
     )]
     OtherHostInCertificate,
-    #[error(
-        "Java cannot open the trust store. Check the URL's sslTrustStore and trustStorePassword."
-    )]
+    #[error("cannot open the trust store. Check the URL's sslTrustStore and trustStorePassword.")]
     UnreadableTrustStore,
     #[error("the server has nothing at this path. Check the URL's httpPath.")]
     NoSuchPath,
@@ -89,6 +87,54 @@ pub(crate) enum NoConnection {
         "HiveServer2 answers, but has trouble of its own, such as a metastore that is down. See its log."
     )]
     ServerTrouble,
+    #[error(
+        "this port speaks HTTP. Add ;transportMode=http;httpPath=cliservice to the URL, or name the server's binary port."
+    )]
+    SpeaksHttp,
+    #[error(
+        "this port does not speak HTTP. Take transportMode=http out of the URL, or name the server's HTTP port. If it has TLS, add ;ssl=true."
+    )]
+    NoHttp,
+    #[error("this port speaks TLS. Add ;ssl=true to the URL.")]
+    SpeaksTls,
+    #[error("this server wants a login. Take auth=noSasl out of the URL.")]
+    WantsSasl,
+    #[error(
+        "the server has not answered the login. If its hive.server2.authentication is NOSASL, add ;auth=noSasl to the URL. Otherwise check the port, and the server's log."
+    )]
+    SilentLogin,
+    #[error(
+        "TLS has failed. The direct connection needs TLS 1.2 or 1.3 and an X.509 v3 certificate with an RSA or EC key, and has no certificate of its own. For any other server, use --connect beeline."
+    )]
+    TlsFailed,
+    #[error(
+        "Kerberos needs the system's GSSAPI library. Install it (libgssapi-krb5-2 on Debian, krb5-libs on Red Hat), or use --connect beeline."
+    )]
+    NoGssapi,
+    #[error("there is no Kerberos ticket. Run kinit, and check it with klist.")]
+    NoTicket,
+    #[error("the Kerberos ticket has expired. Run kinit again.")]
+    ExpiredTicket,
+    #[error(
+        "Kerberos does not know the URL's principal. Check it, and write the host as the principal has it."
+    )]
+    UnknownPrincipal,
+    #[error(
+        "the server does not offer the URL's saslQop. Take it out of the URL, to get the strongest that the server has."
+    )]
+    OtherQop,
+    #[error(
+        "HiveServer2 denied the token. Check that it has not expired, and that the server takes JWT logins from its issuer."
+    )]
+    WrongToken,
+    #[error(
+        "the server redirects to another address, and hiveplan sends a login to none but the URL's. Name the server itself, or use --connect beeline for a login in the browser."
+    )]
+    Redirected,
+    #[error(
+        "ZooKeeper names no single active HiveServer2, as during a failover. Try again, and check that one of the pair is up."
+    )]
+    NoLeader,
     #[error("cannot connect to HiveServer2.")]
     Unknown,
 }
@@ -102,6 +148,27 @@ pub(super) fn is_about_url(line: &str) -> bool {
 }
 
 impl NoConnection {
+    fn named_in(line: &str) -> Option<Self> {
+        let fits = |signs: &[&str]| signs.iter().any(|sign| line.contains(sign));
+        CAUSES.iter().find(|(signs, _)| fits(signs)).map(|(_, cause)| *cause)
+    }
+
+    /// For the words with which a server ends a SASL negotiation.
+    pub(super) fn of_login(said: &str) -> Option<Self> {
+        let cause = Self::named_in(said)?;
+        matches!(cause, Self::NeedsKerberos | Self::NoKerberos).then_some(cause)
+    }
+
+    /// For the words with which a server refuses `OpenSession`.
+    pub(super) fn of_session(said: &str) -> Self {
+        match Self::named_in(said) {
+            Some(
+                cause @ (Self::Passive | Self::ProxyUser | Self::Impersonation | Self::NoDatabase),
+            ) => cause,
+            _ => Self::ServerTrouble,
+        }
+    }
+
     /// `None` if the line is about something else. tests/data/connection-errors.tsv has the driver's words.
     pub(super) fn of(line: &str, url: &JdbcUrl) -> Option<Self> {
         let has = |signs: &[&str]| signs.iter().any(|sign| line.contains(sign));
@@ -110,7 +177,7 @@ impl NoConnection {
         }
         let is_from_hive = has(&["Error while ", "Failed to open new session"]);
         let is_kerberos = url.setting("principal").is_some();
-        let cause = CAUSES.iter().find(|(signs, _)| has(signs)).map(|(_, cause)| *cause);
+        let cause = Self::named_in(line);
         let is_connecting = has(&["Could not open", "Could not establish connection"]);
         match cause {
             Some(Self::Impersonation | Self::ProxyUser | Self::Passive) => cause,

@@ -2,12 +2,11 @@
 
 use itertools::Itertools as _;
 
-use super::failure::{Failure, Output};
-use super::process::Sign;
-use super::session::Session;
+use super::Session;
+use crate::connect::failure::Failure;
 use crate::connect::server::Depth;
-use crate::hive::dump::{Dump, Landmark, SysFault, landmark, queries, read_dump};
-use crate::hive::hiveql::{OnError, terminated};
+use crate::hive::dump::{Dump, SysFault, queries, read_dump};
+use crate::hive::hiveql::OnError;
 use crate::hive::names::{OldCopy, working_copy, working_copy_of};
 use crate::hive::stored::Status;
 use crate::hive::writable::is_nameable;
@@ -22,8 +21,8 @@ enum ShowFormat {
 
 impl Session {
     /// Reads the `sys` tables, and asks SHOW for what they lack. With no `sys`, SHOW is all there is.
-    pub(crate) fn dump(&mut self, namespace: Option<&str>, depth: Depth) -> Result<Dump, Failure> {
-        let output = self.ask(queries::from_sys(), OnError::Stop)?;
+    pub(super) fn dump(&mut self, namespace: Option<&str>, depth: Depth) -> Result<Dump, Failure> {
+        let output = self.ask(&queries::from_sys(), OnError::Stop)?;
         if output.is_whole {
             return self.complete(&output.results, namespace, depth);
         }
@@ -67,7 +66,7 @@ impl Session {
         }
         let has_namespaces = dump.namespaces.keys().any(Option::is_some);
         let enter = namespace.filter(|name| has_namespaces && *name != dump.home_namespace());
-        match self.ask(queries::completion(enter, shows), OnError::Stop)?.whole() {
+        match self.ask(&queries::completion(enter, shows), OnError::Stop)?.whole() {
             Ok(shown) => read(&format!("{text}{shown}")),
             // The dump says what is in doubt.
             Err(Failure::NotPermitted { .. }) if dump.gaps.sys_fault == SysFault::Unknown => {
@@ -77,7 +76,7 @@ impl Session {
         }
     }
 
-    /// SHOW crashes on a plan with no pools, so Beeline must go on after an error.
+    /// SHOW crashes on a plan with no pools, so the script must go on after an error.
     fn show(
         &mut self,
         enter: Option<&str>,
@@ -85,7 +84,7 @@ impl Session {
         plans: &[&str],
     ) -> Result<Dump, Failure> {
         let as_json = format == ShowFormat::Json;
-        let output = self.ask(queries::from_show(enter, as_json, plans), OnError::Continue)?;
+        let output = self.ask(&queries::from_show(enter, as_json, plans), OnError::Continue)?;
         match (output.failure(), read(&output.results)) {
             (Failure::Refused(_) | Failure::EndedEarly(_), Ok(dump)) if !dump.gaps.is_unlisted => {
                 Ok(dump)
@@ -97,22 +96,6 @@ impl Session {
             }
             (failure, _) => Err(failure),
         }
-    }
-
-    fn ask(&mut self, statements: Vec<String>, on_error: OnError) -> Result<Output, Failure> {
-        let (mut results_left, mut previous) = (statements.len(), None);
-        let mut read = |line: &str| {
-            let found = landmark(line);
-            match (std::mem::replace(&mut previous, found), found) {
-                (Some(Landmark::MarkerHeader), Some(Landmark::End)) => Sign::Last,
-                (_, Some(_)) if results_left > 0 => {
-                    results_left -= 1;
-                    Sign::Progress
-                }
-                _ => Sign::Nothing,
-            }
-        };
-        self.execute(&terminated(statements), on_error, &mut read)
     }
 }
 
@@ -133,5 +116,5 @@ fn wanted<'a>(
 }
 
 fn read(text: &str) -> Result<Dump, Failure> {
-    read_dump(&Source::new("<Beeline's output>", text), &[]).map_err(Failure::Unreadable)
+    read_dump(&Source::new("<the server's answer>", text), &[]).map_err(Failure::Unreadable)
 }

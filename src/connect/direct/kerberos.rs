@@ -1,0 +1,50 @@
+//! Getting a ticket for a URL's principal, and what it means when that fails.
+
+use super::fault::Fault;
+use super::gssapi::{Context, GssError, Name};
+use super::target::Kerberos;
+use crate::connect::no_connection::NoConnection;
+
+/// The routine errors of RFC 2744.
+const NO_CREDENTIALS: u32 = 7;
+const CREDENTIALS_EXPIRED: u32 = 11;
+/// Kerberos's own codes, which MIT and Heimdal share.
+const PRINCIPAL_UNKNOWN: i32 = -1_765_328_377;
+const TICKET_EXPIRED: i32 = -1_765_328_352;
+
+/// A context, and the first token for the server.
+pub(super) fn start(kerberos: &Kerberos, flags: u32) -> Result<(Context, Vec<u8>), Fault> {
+    let attempt = |name: Name<'_>| -> Result<(Context, Vec<u8>), Fault> {
+        let mut context = Context::new(name, flags)?;
+        let token = context.step(&[])?;
+        Ok((context, token))
+    };
+    let as_written = attempt(Name::Principal(&kerberos.principal));
+    let is_unknown =
+        matches!(as_written, Err(Fault::NotConnected(NoConnection::UnknownPrincipal, _)));
+    let without_realm = kerberos.principal.split('@').next().unwrap_or_default();
+    // Hive's driver takes the host's canonical name, so a URL may have an alias.
+    if is_unknown
+        && kerberos.may_canonicalize
+        && let Some((service, host)) = without_realm.split_once('/')
+        && let Ok(started) = attempt(Name::ServiceAtHost(&format!("{service}@{host}")))
+    {
+        return Ok(started);
+    }
+    as_written
+}
+
+impl From<GssError> for Fault {
+    fn from(error: GssError) -> Self {
+        let GssError::Status { major, minor, text } = error else {
+            return Self::because(NoConnection::NoGssapi, "libgssapi_krb5.so.2 cannot be loaded");
+        };
+        let cause = match ((major >> 16) & 0xff, minor.cast_signed()) {
+            (CREDENTIALS_EXPIRED, _) | (_, TICKET_EXPIRED) => NoConnection::ExpiredTicket,
+            (NO_CREDENTIALS, _) => NoConnection::NoTicket,
+            (_, PRINCIPAL_UNKNOWN) => NoConnection::UnknownPrincipal,
+            _ => NoConnection::KerberosFailed,
+        };
+        Self::because(cause, text)
+    }
+}

@@ -1,0 +1,99 @@
+//! The certificates that a URL trusts: those of its JKS, PKCS12 or PEM file, or the system's.
+
+use std::error::Error;
+use std::io::Read as _;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use p12_keystore::{KeyStoreEntry, Pkcs12ImportPolicy};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject as _;
+
+use super::target::{Target, TrustStore};
+use crate::connect::failure::Failure;
+use crate::connect::no_connection::NoConnection;
+use crate::connect::url::JdbcUrl;
+use crate::text::diagnostic::MAX_FILE_BYTES;
+use crate::text::source::Source;
+
+const JKS_MAGIC: [u8; 4] = [0xfe, 0xed, 0xfe, 0xed];
+
+type Certificates = Vec<CertificateDer<'static>>;
+
+pub(super) fn trusted(store: Option<&TrustStore>) -> Result<Certificates, Failure> {
+    let Some(store) = store else { return Ok(rustls_native_certs::load_native_certs().certs) };
+    read(store).map_err(|cause| Failure::NotConnected {
+        cause: NoConnection::UnreadableTrustStore,
+        detail: format!("{}: {cause}", store.path),
+    })
+}
+
+/// `None` if the URL names none.
+pub(crate) fn trust_store_as_pem(url: &JdbcUrl) -> Result<Option<String>, Failure> {
+    let Some(store) = Target::trust_store_of(url) else { return Ok(None) };
+    let mut pem = String::new();
+    for certificate in trusted(Some(&store))? {
+        pem += "-----BEGIN CERTIFICATE-----\n";
+        for line in certificate.chunks(48) {
+            pem += &format!("{}\n", STANDARD.encode(line));
+        }
+        pem += "-----END CERTIFICATE-----\n";
+    }
+    Ok(Some(pem))
+}
+
+fn read(store: &TrustStore) -> Result<Certificates, Box<dyn Error>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(&store.path)?.take(MAX_FILE_BYTES as u64).read_to_end(&mut bytes)?;
+    // A file called .jks is often PKCS12, which keytool has written by default since Java 9.
+    let certificates = match bytes.as_slice() {
+        jks if jks.starts_with(&JKS_MAGIC) => of_jks(jks, store.password.as_deref())?,
+        pkcs12 @ [0x30, 0x80..=0x84, ..] => of_pkcs12(pkcs12, store.password.as_deref())?,
+        pem => {
+            let (source, _) = Source::decoded(&store.path, pem);
+            CertificateDer::pem_slice_iter(source.text().as_bytes()).collect::<Result<_, _>>()?
+        }
+    };
+    if certificates.is_empty() {
+        return Err("it has no certificate as JKS, PKCS12 or PEM".into());
+    }
+    Ok(certificates)
+}
+
+fn of_jks(bytes: &[u8], password: Option<&str>) -> Result<Certificates, Box<dyn Error>> {
+    let mut store = jks::KeyStore::new();
+    match (store.load(bytes, password.unwrap_or_default().as_bytes()), password) {
+        // The password only seals such a file, and Java reads it without one.
+        (Ok(()), _) | (Err(jks::KeyStoreError::InvalidDigest), None) => {}
+        (Err(jks::KeyStoreError::InvalidDigest), Some(_)) => {
+            return Err("the password is wrong, or the file is damaged".into());
+        }
+        (Err(error), _) => return Err(error.into()),
+    }
+    let mut certificates = Vec::new();
+    for alias in store.aliases() {
+        // Java also trusts a key's own certificate, so a server's key store serves as a trust store.
+        let certificate = match store.get_trusted_certificate_entry(&alias) {
+            Ok(entry) => Some(entry.certificate),
+            Err(_) => store.get_private_key_entry_certificate_chain(&alias)?.into_iter().next(),
+        };
+        certificates.extend(certificate.map(|certificate| certificate.content.into()));
+    }
+    Ok(certificates)
+}
+
+fn of_pkcs12(bytes: &[u8], password: Option<&str>) -> Result<Certificates, Box<dyn Error>> {
+    let store = p12_keystore::KeyStore::from_pkcs12(
+        bytes,
+        password.unwrap_or_default(),
+        Pkcs12ImportPolicy::Raw,
+    )
+    .map_err(|error| format!("the password is wrong or missing, or it is not PKCS12 ({error})"))?;
+    let mut certificates = Vec::new();
+    for (_, entry) in store.entries() {
+        if let KeyStoreEntry::Certificate(certificate) = entry {
+            certificates.push(certificate.as_der().to_vec().into());
+        }
+    }
+    Ok(certificates)
+}

@@ -1,0 +1,180 @@
+//! A session on one HiveServer2, through either connection: which server, its role, and the settings that it may refuse.
+
+mod dump;
+mod output;
+mod route;
+mod server;
+
+pub(super) use output::Output;
+pub(super) use route::{Client, read_password};
+pub(crate) use route::{DEFAULT_TIMEOUT, Route};
+
+use super::beeline::check_arguments;
+use super::failure::Failure;
+use super::no_connection::NoConnection;
+use super::server::ServerError;
+use super::url::JdbcUrl;
+use super::{direct, interrupt, zookeeper};
+use crate::hive::dump::queries;
+use crate::hive::hiveql::{FETCH_SETTING, OnError, WITHOUT_JOBS, set_role};
+use crate::hive::names::check_role;
+
+/// The cost-based optimiser takes a third to a half of the time of a dump's queries, and has nothing to gain.
+const OPTIMISER_SETTING: &str = "hive.cbo.enable";
+
+/// One script, to be sent with a session's opening statements.
+type Attempt<'a> = &'a mut dyn FnMut(&mut dyn Client, &[String]) -> Result<Output, Failure>;
+
+pub(crate) struct Session {
+    route: Route,
+    client: Option<Box<dyn Client>>,
+    place: Place,
+    /// False on a server that refuses those settings and does not need them.
+    sets_fetching: bool,
+    /// False on a server that refuses the setting.
+    skips_optimiser: bool,
+}
+
+/// Which server a session is on.
+enum Place {
+    /// The one that the URL leads to.
+    AsInUrl,
+    /// One of those in ZooKeeper, which has yet to be asked.
+    ToBeFound,
+    /// The session stays there, also when it connects again.
+    Found(JdbcUrl),
+    /// Why hiveplan cannot read ZooKeeper. Beeline asks it for each connection.
+    LeftToBeeline(String),
+}
+
+// That of `Beeline::connect` was both in the release that added it.
+impl std::panic::UnwindSafe for Session {}
+impl std::panic::RefUnwindSafe for Session {}
+
+impl Session {
+    /// Nothing connects until it is used.
+    pub(crate) fn new(route: Route) -> Result<Self, ServerError> {
+        match &route {
+            Route::Beeline(beeline) => {
+                check_arguments(&beeline.arguments).map_err(ServerError::lost)?;
+            }
+            Route::Direct(direct) => direct::check_url(&direct.url).map_err(ServerError::lost)?,
+        }
+        if let Some(role) = route.role() {
+            check_role(role).map_err(ServerError::lost)?;
+        }
+        let place = match JdbcUrl::parse(route.url()).discovery() {
+            Some(_) => Place::ToBeFound,
+            None => Place::AsInUrl,
+        };
+        Ok(Self { route, client: None, place, sets_fetching: true, skips_optimiser: true })
+    }
+
+    /// Any server will do for one dump, and Beeline finds one by itself.
+    pub(crate) fn on_any_server(mut self) -> Self {
+        if let Route::Beeline(_) = self.route {
+            self.place = Place::AsInUrl;
+        }
+        self
+    }
+
+    /// The server's answer to `SET <key>` for each key, in order.
+    pub(super) fn settings<const N: usize>(
+        &mut self,
+        keys: [&str; N],
+    ) -> Result<[Option<String>; N], Failure> {
+        let results = self.ask(&queries::settings(&keys), OnError::Stop)?.whole()?;
+        Ok(keys.map(|key| queries::answer(&results, key).map(str::to_owned)))
+    }
+
+    fn ask(&mut self, queries: &[String], on_error: OnError) -> Result<Output, Failure> {
+        self.execute(&mut |client, opening| client.ask(opening, queries, on_error))
+    }
+
+    fn execute(&mut self, attempt: Attempt<'_>) -> Result<Output, Failure> {
+        let output = self.send(attempt)?;
+        if output.is_whole {
+            return Ok(output);
+        }
+        match output.failure() {
+            Failure::SettingRefused { key, .. }
+                if self.skips_optimiser && key == OPTIMISER_SETTING =>
+            {
+                self.skips_optimiser = false;
+                self.execute(attempt)
+            }
+            Failure::SettingRefused { key, .. }
+                if self.sets_fetching && key.starts_with(FETCH_SETTING) =>
+            {
+                self.sets_fetching = false;
+                // With no marker, as that would be a job in the pools.
+                let question = [format!("SET {FETCH_SETTING}")];
+                let asked = self.send(&mut |client, opening| {
+                    client.ask(opening, &question, OnError::Continue)
+                })?;
+                let is_needless = asked.results.contains(&format!("{FETCH_SETTING}=more"));
+                self.sets_fetching = !is_needless;
+                if is_needless { self.execute(attempt) } else { Ok(output) }
+            }
+            _ => Ok(output),
+        }
+    }
+
+    fn opening(&self) -> Vec<String> {
+        let mut opening = Vec::from_iter(self.route.role().map(set_role));
+        if self.sets_fetching {
+            opening.extend(WITHOUT_JOBS.map(str::to_owned));
+        }
+        if self.skips_optimiser {
+            opening.push(format!("SET {OPTIMISER_SETTING}=false"));
+        }
+        opening
+    }
+
+    fn send(&mut self, attempt: Attempt<'_>) -> Result<Output, Failure> {
+        if interrupt::is_pending() {
+            return Err(Failure::Interrupted);
+        }
+        if let Place::ToBeFound = self.place {
+            match (self.servers_in_zookeeper(), &self.route) {
+                (Ok(servers), _) => return self.send_to_first_of(servers, attempt),
+                (Err(failure), Route::Direct(_)) => return Err(failure),
+                (Err(failure), Route::Beeline(_)) => {
+                    self.place = Place::LeftToBeeline(failure.to_string());
+                }
+            }
+        }
+        let opening = self.opening();
+        let client = self.client.get_or_insert_with(|| self.route.clone().client());
+        attempt(client.as_mut(), &opening)
+    }
+
+    fn servers_in_zookeeper(&self) -> Result<Vec<JdbcUrl>, Failure> {
+        zookeeper::servers(&JdbcUrl::parse(self.route.url()), self.route.timeout())
+    }
+
+    /// ZooKeeper lists a server that has crashed until its session there expires.
+    fn send_to_first_of(
+        &mut self,
+        servers: Vec<JdbcUrl>,
+        attempt: Attempt<'_>,
+    ) -> Result<Output, Failure> {
+        let is_down = |failure: &Failure| {
+            matches!(failure, Failure::NotConnected { cause: NoConnection::Unreachable, .. })
+        };
+        let mut result = Err(zookeeper::nothing_registered());
+        for server in servers {
+            let mut client = self.route.to(server.text()).client();
+            result = attempt(client.as_mut(), &self.opening());
+            let is_up = match &result {
+                Ok(output) => output.is_whole || !is_down(&output.failure()),
+                Err(failure) => !is_down(failure),
+            };
+            if is_up {
+                (self.client, self.place) = (Some(client), Place::Found(server));
+                break;
+            }
+        }
+        result
+    }
+}

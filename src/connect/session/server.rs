@@ -1,0 +1,55 @@
+//! A session as a `Server`.
+
+use super::{Place, Session};
+use crate::connect::server::{Depth, Registered, Server, ServerError};
+use crate::hive::dump::Dump;
+use crate::hive::names::check_namespace;
+
+impl Server for Session {
+    fn dump(&mut self, namespace: Option<&str>) -> Result<Dump, ServerError> {
+        self.dump_to_depth(namespace, Depth::InUse)
+    }
+
+    fn dump_to_depth(
+        &mut self,
+        namespace: Option<&str>,
+        depth: Depth,
+    ) -> Result<Dump, ServerError> {
+        if let Some(namespace) = namespace {
+            check_namespace(namespace).map_err(ServerError::lost)?;
+        }
+        Ok(Session::dump(self, namespace, depth)?)
+    }
+
+    fn run(&mut self, statements: &[String], done: &mut dyn FnMut()) -> Result<(), ServerError> {
+        if !statements.is_empty() {
+            self.execute(&mut |client, opening| client.run(opening, statements, done))?.whole()?;
+        }
+        Ok(())
+    }
+
+    fn url(&self) -> Option<&str> {
+        Some(self.route.url())
+    }
+
+    fn disconnect(&mut self) {
+        if let Some(client) = &mut self.client {
+            client.close();
+        }
+    }
+
+    fn registered(&mut self) -> Result<Registered, ServerError> {
+        let own = match &self.place {
+            Place::AsInUrl | Place::ToBeFound => return Ok(Registered::NotAsked),
+            Place::LeftToBeeline(why) => return Ok(Registered::Unreadable(why.clone())),
+            Place::Found(url) => url.address(),
+        };
+        let mut others: Vec<(String, Box<dyn Server>)> = Vec::new();
+        for url in self.servers_in_zookeeper()? {
+            if url.address() != own {
+                others.push((url.address(), Box::new(Self::new(self.route.to(url.text()))?)));
+            }
+        }
+        Ok(Registered::Servers { own, others })
+    }
+}

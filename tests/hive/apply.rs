@@ -15,7 +15,7 @@ crate::on_both_servers!(
 );
 
 /// Makes daytime the ACTIVE plan of an otherwise empty server.
-fn start_with_daytime(hive: &Hive) {
+pub(crate) fn start_with_daytime(hive: &Hive) {
     hive.clear();
     hive.sql(
         &hive
@@ -26,7 +26,7 @@ fn start_with_daytime(hive: &Hive) {
     );
 }
 
-fn active(state: &BTreeMap<String, Facts>) -> &Facts {
+pub(crate) fn active(state: &BTreeMap<String, Facts>) -> &Facts {
     state.values().find(|facts| facts.contains("status ACTIVE")).expect("no plan is active")
 }
 

@@ -3,6 +3,7 @@
 mod apply;
 mod beeline;
 mod beeline_4_2;
+mod direct;
 mod docs;
 mod examples;
 mod model;
@@ -11,6 +12,7 @@ mod pairs;
 mod pipeline;
 mod pools;
 mod production;
+mod proxy;
 mod schedule;
 mod server;
 #[path = "../support/mod.rs"]

@@ -11,7 +11,7 @@ crate::on_both_servers!(
     a_beeline_that_would_garble_names_is_stopped
 );
 
-const NAMES: [&str; 34] = [
+pub(crate) const NAMES: [&str; 34] = [
     "o'neil",
     "say \"hi\"",
     "\"a, b\"",

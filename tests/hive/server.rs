@@ -33,7 +33,7 @@ pub(crate) struct Hive {
     pub url: String,
     /// The options that `hive-lab start` got.
     options: String,
-    /// `hiveplan` finds the server and a warm Beeline in its environment here.
+    /// `hiveplan` finds the server in its environment here, and a warm Beeline unless it is to connect by itself.
     pub scratch: Scratch,
     _turn: MutexGuard<'static, ()>,
 }
@@ -47,6 +47,14 @@ pub(crate) fn lab(program: &str) -> String {
     repository("tests/hive/lab").join(program).display().to_string()
 }
 
+/// `DIRECT` has the versions that hiveplan reaches by itself, which it does where no Beeline is named.
+pub(crate) fn connection(version: u8) -> Option<(String, String)> {
+    if std::env::var("DIRECT").unwrap().contains(&version.to_string()) {
+        return None;
+    }
+    Some(("HIVEPLAN_BEELINE".into(), lab("warm-beeline")))
+}
+
 impl Hive {
     pub(crate) fn take(version: u8) -> Self {
         static TURNS: [Mutex<()>; 2] = [Mutex::new(()), Mutex::new(())];
@@ -56,10 +64,8 @@ impl Hive {
             (format!("{url}/;user=dba"), std::env::var(format!("HIVE{version}_LAB")).unwrap());
         let turn = TURNS[usize::from(version - 3)].lock().unwrap_or_else(PoisonError::into_inner);
         let mut scratch = Scratch::new();
-        scratch.env = vec![
-            ("HIVEPLAN_URL".into(), url.clone()),
-            ("HIVEPLAN_BEELINE".into(), lab("warm-beeline")),
-        ];
+        scratch.env = vec![("HIVEPLAN_URL".into(), url.clone())];
+        scratch.env.extend(connection(version));
         let mut hive = Self { version, url, options, scratch, _turn: turn };
         if hive.has("authorization") {
             hive.scratch.env.push(("HIVEPLAN_ROLE".into(), "admin".into()));

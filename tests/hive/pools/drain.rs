@@ -4,7 +4,7 @@ use std::process::Child;
 
 use super::{Cluster, Query, finish, jmx, until};
 
-fn plan(bi: &str, etl_slots: u8, has_adhoc: bool) -> String {
+pub(super) fn plan(bi: &str, etl_slots: u8, has_adhoc: bool) -> String {
     let adhoc = if has_adhoc { "\n  adhoc: {fraction: 0.2, parallelism: 1}" } else { "" };
     format!(
         "default_pool: {}\npools:\n  {bi}: {{fraction: 0.5, parallelism: 2}}\n  etl: {{fraction: rest, parallelism: {etl_slots}}}{adhoc}\n\
@@ -21,10 +21,10 @@ fn busy() -> (Cluster, [Query; 4]) {
     (cluster, queries)
 }
 
-struct Apply<'a>(&'a Cluster, Child);
+pub(super) struct Apply<'a>(&'a Cluster, Child);
 
 impl<'a> Apply<'a> {
-    fn start(cluster: &'a Cluster, flags: &str) -> Self {
+    pub(super) fn start(cluster: &'a Cluster, flags: &str) -> Self {
         Self::as_command(cluster, "apply", flags)
     }
 
@@ -40,7 +40,7 @@ impl<'a> Apply<'a> {
     }
 
     #[track_caller]
-    fn waits_with(&mut self, text: &str) {
+    pub(super) fn waits_with(&mut self, text: &str) {
         until(text, || {
             assert!(self.1.try_wait().unwrap().is_none(), "{}", self.log());
             self.log().contains(text)
@@ -48,7 +48,7 @@ impl<'a> Apply<'a> {
     }
 
     #[track_caller]
-    fn exits(mut self, code: i32) -> String {
+    pub(super) fn exits(mut self, code: i32) -> String {
         until("apply to end", || self.1.try_wait().unwrap().is_some());
         assert_eq!(self.1.wait().unwrap().code(), Some(code), "{}", self.log());
         self.log()

@@ -1,5 +1,6 @@
 //! Real queries in real pools. `tests/hive/run-pools` starts the servers and runs these.
 
+mod direct;
 mod drain;
 mod runtime;
 
@@ -9,7 +10,7 @@ use std::path::PathBuf;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::server::lab;
+use crate::server::{connection, lab};
 use crate::support::cli::{Run, Scratch};
 
 #[track_caller]
@@ -21,6 +22,7 @@ fn until(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// ZooKeeper has the port after the instances'.
 fn port(instance: u16) -> u16 {
     std::env::var("POOLS_PORT").expect("run tests/hive/run-pools").parse::<u16>().unwrap()
         + instance
@@ -50,12 +52,8 @@ impl Cluster {
     /// With this plan active on instance 0, and no other on the server.
     fn with(plan: &str) -> Self {
         let mut scratch = Scratch::new();
-        let variables = [
-            ("HIVEPLAN_URL", url(0)),
-            ("SECOND_URL", url(1)),
-            ("HIVEPLAN_BEELINE", lab("warm-beeline")),
-        ];
-        scratch.env = variables.map(|(name, value)| (name.to_owned(), value)).into();
+        scratch.env = vec![("HIVEPLAN_URL".into(), url(0)), ("SECOND_URL".into(), url(1))];
+        scratch.env.extend(connection(std::env::var("POOLS_HIVE").unwrap().parse().unwrap()));
         let cluster = Self { scratch, queries: Cell::new(0) };
         // A pool that is removed loses its counts, right or wrong.
         cluster.want("pools: {empty: {fraction: 1, parallelism: 1}}");

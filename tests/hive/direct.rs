@@ -1,0 +1,100 @@
+//! The direct connection, held against Beeline and cut off at each statement.
+
+use hiveplan::{Direct, Server as _};
+
+use crate::apply::{active, start_with_daytime};
+use crate::names::NAMES;
+use crate::proxy::{self, Fate, has};
+use crate::server::{Hive, lab};
+use crate::support::random::Random;
+
+crate::on_both_servers!(
+    both_connections_store_and_dump_awkward_names_alike,
+    cut_at_each_statement_it_is_whole_and_finishes,
+    the_library_connects_by_itself,
+);
+
+fn both_connections_store_and_dump_awkward_names_alike(hive: &Hive) {
+    let scratch = &hive.scratch;
+    let mut random = Random::new(u64::from(hive.version) + 22);
+    for index in 0..crate::server::share_of(12) {
+        scratch.write(
+            &format!("plans/p{index}.yaml"),
+            random.plan(&format!("p{index}"), "ENABLED").yaml(),
+        );
+    }
+    // MySQL's tables cannot store all letters.
+    let is_storable =
+        |name: &&&str| !hive.has("mysql") || name.chars().all(|letter| letter <= '\u{ff}');
+    for (index, name) in NAMES.iter().filter(is_storable).enumerate() {
+        let pool = serde_json::json!({"fraction": 0.0001, "parallelism": 1});
+        let mapped = serde_json::json!({"name": format!("m{index}"), "pools": {"a": pool}, "mappings": [{"users": [name], "pool": "a"}]});
+        let named = serde_json::json!({"name": name, "pools": {*name: pool}});
+        for (kind, plan) in [mapped, named].iter().enumerate() {
+            let yaml = serde_yaml::to_string(plan).unwrap();
+            if scratch.write("plan.yaml", &yaml).run("check plan.yaml").code == 0 {
+                scratch.write(&format!("plans/{index}-{kind}.yaml"), yaml);
+            }
+        }
+    }
+    assert!(scratch.list("plans").len() > 24);
+    scratch.run("apply plans --connect direct").ok();
+
+    let beeline = format!("--connect beeline --beeline {}", lab("warm-beeline"));
+    assert_eq!(scratch.run(&format!("diff plans --check {beeline}")).ok(), "");
+    assert_eq!(
+        scratch.run("dump --connect direct").ok(),
+        scratch.run(&format!("dump {beeline}")).ok()
+    );
+}
+
+fn cut_at_each_statement_it_is_whole_and_finishes(hive: &Hive) {
+    let prepare = || {
+        start_with_daytime(hive);
+        hive.scratch.edit("plans/daytime.yaml", "fraction: 0.7", "fraction: 0.6");
+        hive.scratch.edit("plans/daytime.yaml", "fraction: 0.3", "fraction: 0.4");
+    };
+    prepare();
+    let old = hive.state();
+    let whole = hive.scratch.run("apply plans --connect direct").exits(0);
+    let (new, count) =
+        (hive.state(), whole.stderr.lines().filter(|line| line.starts_with('[')).count());
+    assert!(count >= 5 && old != new);
+    for at in 1..=count {
+        for has_run in [false, true] {
+            prepare();
+            let mut seen = 0;
+            let url = proxy::start(&hive.url, move |call| {
+                let is_change =
+                    ["CREATE ", "ALTER ", "REPLACE ", "DROP "].iter().any(|verb| has(call, verb));
+                seen += usize::from(is_change);
+                match (is_change && seen == at, has_run) {
+                    (false, _) => Fate::Passes,
+                    (true, false) => Fate::IsLost,
+                    (true, true) => Fate::AnswerIsLost,
+                }
+            });
+            let cut = hive.scratch.run(&format!("apply plans --connect direct --url '{url}'"));
+            let cut =
+                cut.says("connection to HiveServer2 is lost").says("run the same apply again");
+            assert!(cut.code != 0 && !cut.all().contains(&format!("[{at}/{count}]")), "{cut:?}");
+            assert!([active(&old), active(&new)].contains(&active(&hive.state())), "cut at {at}");
+            hive.scratch.run("apply plans --connect direct").ok();
+            assert_eq!(hive.state(), new, "cut at {at}");
+        }
+    }
+}
+
+fn the_library_connects_by_itself(hive: &Hive) {
+    let mut direct = Direct::new(&hive.url);
+    direct.role = hive.has("authorization").then(|| "admin".to_owned());
+    let mut server = direct.connect().unwrap();
+    let statements = ["CREATE RESOURCE PLAN a", "CREATE RESOURCE PLAN a", "CREATE RESOURCE PLAN b"]
+        .map(String::from);
+    let mut done = 0;
+    let refusal = server.run(&statements, &mut || done += 1).unwrap_err();
+    assert!(done == 1 && refusal.to_string().contains("already exists"), "{refusal}");
+    // The next call has a new session, with the role again.
+    server.run(&statements[2..], &mut || {}).unwrap();
+    assert_eq!(hive.state().keys().collect::<Vec<_>>(), ["a", "b"]);
+}

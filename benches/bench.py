@@ -78,21 +78,25 @@ def check(folder: Path) -> None:
 def apply(folder: Path) -> None:
     plan, text = folder / "plan.yaml", (ROOT / "plans/daytime.yaml").read_text()
     url = subprocess.check_output([LAB, "start", "3", PORT, "mysql", "authorization"], text=True).strip()
-    flags = [plan, "--url", url, "--user", "dba", "--role", "admin", "--beeline", LAB.with_name("beeline")]
-    ours, bare = [], []
+    flags = [plan, "--url", url, "--user", "dba", "--role", "admin"]
+    connections = {"direct": ["--connect", "direct"], "through Beeline": ["--beeline", LAB.with_name("beeline")]}
+    ours: dict[str, list[float]] = {name: [] for name in connections}
+    bare = []
     try:
-        for slots in range(20, 36, 2):
-            plan.write_text(text.replace("parallelism: 20", f"parallelism: {slots}"))
-            ours.append(measure([HIVEPLAN, "apply", *flags, "--save-to", folder], 1).seconds)
-            plan.write_text(text.replace("parallelism: 20", f"parallelism: {slots + 1}"))
-            (folder / "change.sql").write_text(measure([HIVEPLAN, "diff", *flags], 1).output)
+        for slots in range(20, 44, 3):
+            for step, (name, connection) in enumerate(connections.items()):
+                plan.write_text(text.replace("parallelism: 20", f"parallelism: {slots + step}"))
+                ours[name].append(measure([HIVEPLAN, "apply", *flags, *connection, "--save-to", folder], 1).seconds)
+            plan.write_text(text.replace("parallelism: 20", f"parallelism: {slots + 2}"))
+            (folder / "change.sql").write_text(measure([HIVEPLAN, "diff", *flags, *connections["direct"]], 1).output)
             run = measure([LAB, "beeline", "-u", url, "-n", "dba", "--silent=true", "-f", folder / "change.sql"], 1)
             assert "daytime_old_" in run.output
             bare.append(run.seconds)
     finally:
         subprocess.run([LAB, "stop", PORT], check=True)
-    applying, running = statistics.median(ours[3:]), statistics.median(bare[3:])
-    print(f"apply of a change to one pool: {applying:.2f} s; Beeline on the same statements {running:.2f} s; ratio {applying / running:.1f}")
+    for name, times in ours.items():
+        applying, running = statistics.median(times[3:]), statistics.median(bare[3:])
+        print(f"apply of a change to one pool, {name}: {applying:.2f} s; Beeline on the same statements {running:.2f} s; ratio {applying / running:.2f}")
 
 
 def many(folder: Path) -> None:

@@ -28,8 +28,9 @@ fn both_connections_store_and_dump_awkward_names_alike(hive: &Hive) {
         |name: &&&str| !hive.has("mysql") || name.chars().all(|letter| letter <= '\u{ff}');
     for (index, name) in NAMES.iter().filter(is_storable).enumerate() {
         let pool = serde_json::json!({"fraction": 0.0001, "parallelism": 1});
-        let mapped = serde_json::json!({"name": format!("m{index}"), "pools": {"a": pool}, "mappings": [{"users": [name], "pool": "a"}]});
-        let named = serde_json::json!({"name": name, "pools": {*name: pool}});
+        let rest = serde_json::json!({"fraction": "rest", "parallelism": 1});
+        let mapped = serde_json::json!({"name": format!("m{index}"), "pools": {"a": pool, "b": rest}, "mappings": [{"users": [name], "pool": "a"}]});
+        let named = serde_json::json!({"name": name, "pools": {*name: pool, "b": rest}});
         for (kind, plan) in [mapped, named].iter().enumerate() {
             let yaml = serde_yaml::to_string(plan).unwrap();
             if scratch.write("plan.yaml", &yaml).run("check plan.yaml").code == 0 {

@@ -54,7 +54,7 @@ pub(crate) enum Blocked {
     Unwatchable { instance: String, cause: NoMetrics },
     #[error(
         "nothing was changed: with no metrics and no KILL trigger on time, nothing tells when {} is drained\n\
-         Give each HiveServer2's /jmx with --metrics or in the environment, or say how long a query can run with --drain-wait.",
+         Pass --metrics auto, or give each HiveServer2's /jmx with --metrics or in the environment, or say how long a query can run with --drain-wait.",
         .0.iter().map(|pool| format!("`{pool}`")).join(", ")
     )]
     EndlessWait(Vec<String>),

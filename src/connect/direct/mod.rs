@@ -65,7 +65,6 @@ impl Direct {
 
 #[cfg(any(test, fuzzing))]
 #[path = "../../../tests/unit/direct/fuzzing.rs"]
-#[allow(unreachable_pub)]
 pub mod fuzzing;
 #[cfg(test)]
 #[path = "../../../tests/unit/direct/mod.rs"]

@@ -39,8 +39,8 @@ pub(super) struct Mock {
 }
 
 impl Mock {
-    /// `answer` gets the calls about the statement `TEST`, and gives `None` for success.
-    pub(super) fn new(mut answer: impl FnMut(&str) -> Option<Fields> + Send + 'static) -> Self {
+    /// `answer` gets the calls about the statement `TEST`.
+    pub(super) fn new(mut answer: impl FnMut(&str) -> Fields + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let direct =
             Direct::new(format!("jdbc:hive2://{}/;auth=noSasl", listener.local_addr().unwrap()));
@@ -55,7 +55,7 @@ impl Mock {
                     return success(method);
                 }
                 log.lock().unwrap().push(method.to_owned());
-                answer(method).unwrap_or_else(|| success(method))
+                answer(method)
             };
             while let Some(bytes) = reply(&stream, &mut respond) {
                 drop(stream.write_all(&bytes));

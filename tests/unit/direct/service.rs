@@ -12,8 +12,8 @@ use crate::connect::session::Client as _;
 use crate::hive::hiveql::OnError;
 use crate::{Direct, Server as _, ServerError};
 
-fn with(fields: Fields) -> Option<Fields> {
-    Some([success(""), fields].concat())
+fn with(fields: Fields) -> Fields {
+    [success(""), fields].concat()
 }
 
 fn in_state(state: i32) -> Mock {
@@ -21,7 +21,7 @@ fn in_state(state: i32) -> Mock {
         "GetOperationStatus" => {
             with(vec![(2, Value::I32(state)), (5, Value::text("no such plan"))])
         }
-        _ => None,
+        _ => success(method),
     })
 }
 
@@ -70,7 +70,7 @@ fn with_pages(mut next_page: impl FnMut() -> Vec<String> + Send + 'static) -> Mo
                 (3, Value::Struct(vec![(3, Value::List(vec![column]))])),
             ])
         }
-        _ => None,
+        _ => success(method),
     })
 }
 

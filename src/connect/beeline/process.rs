@@ -157,7 +157,8 @@ impl Process {
                     }
                     output.is_whole |= sign == Sign::Last;
                     note_error(&mut output, &line);
-                    if !output.add_line(&line) {
+                    output.add_line(&line);
+                    if output.is_full() {
                         return Err(Failure::TooMuchOutput);
                     }
                 }

@@ -1,5 +1,6 @@
 //! Scripts run one after another, in one session of HiveServer2's service.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::fault::Fault;
@@ -14,6 +15,7 @@ use crate::connect::no_connection::NoConnection;
 use crate::connect::secrets::Secrets;
 use crate::connect::session::{Client, Output, read_password};
 use crate::connect::url::{JdbcUrl, UnusableUrl};
+use crate::hive::dump::queries::is_constant;
 use crate::hive::hiveql::OnError;
 
 /// A server that speaks another protocol may never answer.
@@ -26,6 +28,8 @@ pub(crate) struct DirectClient {
     url: JdbcUrl,
     secrets: Secrets,
     service: Option<Service>,
+    /// The session's answers to the queries that it need not be asked again.
+    constants: BTreeMap<String, String>,
 }
 
 impl Client for DirectClient {
@@ -55,7 +59,7 @@ impl Client for DirectClient {
 impl DirectClient {
     pub(crate) fn new(direct: Direct) -> Self {
         let url = JdbcUrl::parse(&direct.url);
-        Self { secrets: url.secrets(), url, direct, service: None }
+        Self { secrets: url.secrets(), url, direct, service: None, constants: BTreeMap::new() }
     }
 
     fn execute(
@@ -77,11 +81,7 @@ impl DirectClient {
             if interrupt::is_pending() {
                 return Err(Failure::Interrupted);
             }
-            let mut is_full = false;
-            let result = service.execute(statement, self.direct.timeout, &mut |line| {
-                is_full = !output.add_line(line);
-                if is_full { Err(Fault::TooLarge) } else { Ok(()) }
-            });
+            let result = self.print(&mut service, statement, &mut output);
             output.is_whole = result.is_ok();
             match result {
                 Ok(()) if index < opening.len() => {}
@@ -92,7 +92,7 @@ impl DirectClient {
                         return Ok(output);
                     }
                 }
-                Err(_) if is_full => return Err(Failure::TooLarge(MAX_OUTPUT_MIB)),
+                Err(_) if output.is_full() => return Err(Failure::TooLarge(MAX_OUTPUT_MIB)),
                 Err(fault) => return Err(self.failure(fault)),
             }
         }
@@ -102,7 +102,29 @@ impl DirectClient {
         Ok(output)
     }
 
+    fn print(
+        &mut self,
+        service: &mut Service,
+        statement: &str,
+        output: &mut Output,
+    ) -> Result<(), Fault> {
+        if let Some(answer) = self.constants.get(statement) {
+            output.results += answer;
+            return Ok(());
+        }
+        let start = output.results.len();
+        service.execute(statement, self.direct.timeout, &mut |line| {
+            output.add_line(line);
+            if output.is_full() { Err(Fault::TooLarge) } else { Ok(()) }
+        })?;
+        if is_constant(statement) {
+            self.constants.insert(statement.to_owned(), output.results[start..].to_owned());
+        }
+        Ok(())
+    }
+
     fn open(&mut self) -> Result<Service, Failure> {
+        self.constants.clear();
         let target = self.target()?;
         let mut dialer = Dialer {
             address: target.address.clone(),

@@ -35,11 +35,13 @@ impl Output {
         }
     }
 
-    /// False if the results have grown past their limit.
-    #[must_use]
-    pub(crate) fn add_line(&mut self, line: &str) -> bool {
+    pub(crate) fn add_line(&mut self, line: &str) {
         self.results.extend([line, "\n"]);
-        self.results.len() <= MAX_OUTPUT_MIB << 20
+    }
+
+    /// The results have grown past their limit.
+    pub(crate) fn is_full(&self) -> bool {
+        self.results.len() > MAX_OUTPUT_MIB << 20
     }
 
     pub(super) fn whole(self) -> Result<String, Failure> {

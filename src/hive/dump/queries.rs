@@ -35,8 +35,16 @@ fn opening() -> impl Iterator<Item = String> {
         AUTHORIZATION_SETTING,
         ANY_POOL_SETTING,
     ];
-    let version = format!("SELECT version() AS {}", Kind::Version.name());
-    [marker(BEGIN), version].into_iter().chain(settings.map(ask))
+    [marker(BEGIN), version()].into_iter().chain(settings.map(ask))
+}
+
+fn version() -> String {
+    format!("SELECT version() AS {}", Kind::Version.name())
+}
+
+/// Whether a session always gets the same answer to it. Hive compiles even these, so they are a third of a dump's time.
+pub(crate) fn is_constant(query: &str) -> bool {
+    [marker(BEGIN), marker(END), version()].iter().any(|constant| constant == query)
 }
 
 pub(crate) fn from_sys() -> Vec<String> {

@@ -63,6 +63,9 @@ fn cut_at_each_statement_it_is_whole_and_finishes(hive: &Hive) {
     assert!(count >= 5 && old != new);
     for at in 1..=count {
         for has_run in [false, true] {
+            if has_run != (at % 2 == 0) && std::env::var_os("LONG_TRIALS").is_none() {
+                continue;
+            }
             prepare();
             let mut seen = 0;
             let url = proxy::start(&hive.url, move |call| {

@@ -1,8 +1,8 @@
 //! `metrics: auto`: the `/jmx` of each instance, from its host and its own web UI settings.
 
-use std::collections::BTreeMap;
 use std::io::Write as _;
 
+use indexmap::IndexMap;
 use tempfile::NamedTempFile;
 
 use super::instances::ReadMetrics;
@@ -30,9 +30,10 @@ struct Watched {
 
 /// Each route leads to one instance, or to ZooKeeper. That is asked for each reading, as a server may join during a drain.
 pub(crate) fn reader(routes: Vec<Route>, curl_arguments: Vec<String>) -> ReadMetrics<'static> {
-    let mut watched: BTreeMap<String, Watched> = BTreeMap::new();
+    // A drain knows an instance by its place in the list, so each keeps its own.
+    let mut watched: IndexMap<String, Watched> = IndexMap::new();
     Box::new(move || {
-        let mut scrapes = Vec::new();
+        let (mut scrapes, mut unlisted) = (Vec::new(), Vec::new());
         for route in &routes {
             let url = JdbcUrl::parse(route.url());
             let servers = match url.discovery() {
@@ -47,7 +48,7 @@ pub(crate) fn reader(routes: Vec<Route>, curl_arguments: Vec<String>) -> ReadMet
                     }
                 }
                 Err(failure) => {
-                    scrapes
+                    unlisted
                         .push(Scrape { instance: url.address(), metrics: Err(unknown(failure)) });
                 }
             }
@@ -56,6 +57,7 @@ pub(crate) fn reader(routes: Vec<Route>, curl_arguments: Vec<String>) -> ReadMet
             scrapes
                 .push(Scrape { instance: address.clone(), metrics: server.read(&curl_arguments) });
         }
+        scrapes.extend(unlisted);
         scrapes
     })
 }

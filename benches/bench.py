@@ -196,7 +196,13 @@ def plan_jobs(folder: Path) -> list[Job]:
     def factor(plans: int) -> float:
         place = Path(tempfile.mkdtemp(dir=folder))
         estate(place, 3, plans, 10)
-        return measure([HIVEPLAN, "factor", place, "--diff"], 3).cpu
+        # `factor` leaves a plan alone that has a base already.
+        (place / "plans/_base.yaml").unlink()
+        for file in place.glob("plans/*/*.yaml"):
+            file.write_text(file.read_text().replace("extends: ../_base.yaml", "default_pool: p0"))
+        run = measure([HIVEPLAN, "factor", place, "--diff"], 3)
+        assert run.output.count("\n+extends:") == 3 * plans
+        return run.cpu
 
     def queues(count: int) -> float:
         settings = {"queues": ",".join(f"q{index}" for index in range(count))} | {f"q{index}.capacity": f"{100 / count}" for index in range(count)}

@@ -97,7 +97,9 @@ pub(crate) enum NoConnection {
     NoHttp,
     #[error("this port speaks TLS. Add ;ssl=true to the URL.")]
     SpeaksTls,
-    #[error("this server wants a login. Take auth=noSasl out of the URL.")]
+    #[error(
+        "the server has hung up, as it does when it wants a login. Take auth=noSasl out of the URL. If the server does have NOSASL, check the URL's port, ssl and transportMode."
+    )]
     WantsSasl,
     #[error(
         "the server has not answered the login. If its hive.server2.authentication is NOSASL, add ;auth=noSasl to the URL. Otherwise check the port, and the server's log."

@@ -135,8 +135,12 @@ impl DirectClient {
             let trusted = trust_store::trusted(target.trust_store.as_ref())?;
             dialer.tls = Some(tls::config(trusted).map_err(|fault| self.failure(fault))?);
         }
-        let hung_up =
-            if target.http.is_some() { NoConnection::NoHttp } else { NoConnection::OtherProtocol };
+        let hung_up = match (&target.http, &target.login) {
+            (Some(_), _) => NoConnection::NoHttp,
+            // Hive 4.0.1 hangs up with no SASL error.
+            (None, Login::NoSasl) => NoConnection::WantsSasl,
+            (None, _) => NoConnection::OtherProtocol,
+        };
         match Service::open(target, dialer, self.direct.timeout) {
             Ok(service) => Ok(service),
             Err(Fault::Broken(detail)) => Err(self.failure(Fault::because(hung_up, detail))),

@@ -103,6 +103,10 @@ impl Server for Borrowed<'_> {
         self.0.disconnect();
     }
 
+    fn standing(&mut self) -> Result<crate::jobs::Standing, ServerError> {
+        self.0.standing()
+    }
+
     fn registered(&mut self) -> Result<crate::jobs::Registered, ServerError> {
         self.0.registered()
     }

@@ -1,6 +1,6 @@
 //! The HiveServer2 instances of one cluster, and their metrics.
 
-use super::server::{Depth, Registered, Server, ServerError};
+use super::server::{Depth, Registered, Server, ServerError, Standing};
 use super::url::JdbcUrl;
 use crate::hive::dump::Dump;
 use crate::hive::metrics::{Metrics, NoMetrics, Scrape};
@@ -78,6 +78,22 @@ impl<'a> Instances<'a> {
             scrapes.push(Scrape { instance, metrics: Err(NoMetrics::NotGiven) });
         }
         scrapes
+    }
+
+    /// Fails if no instance would load a change, as all are passive. Gives the reason if that cannot be known.
+    pub(crate) fn check_one_serves(&mut self) -> Result<Option<String>, ServerError> {
+        let (mut passive, mut doubt) = (None, None);
+        for instance in self.all() {
+            match instance.server.standing()? {
+                Standing::Serves => return Ok(None),
+                Standing::Passive(error) => passive = passive.or(Some(error)),
+                Standing::Unknown(why) => doubt = Some(why),
+            }
+        }
+        match passive {
+            Some(error) if doubt.is_none() => Err(error),
+            _ => Ok(doubt),
+        }
     }
 
     /// Adds the servers that ZooKeeper lists, if the first instance was found there. It must have been used.

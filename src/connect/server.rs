@@ -42,6 +42,22 @@ pub trait Server {
     fn registered(&mut self) -> Result<Registered, ServerError> {
         Ok(Registered::NotAsked)
     }
+
+    /// Whether a plan that it activates now is loaded.
+    #[doc(hidden)]
+    fn standing(&mut self) -> Result<Standing, ServerError> {
+        Ok(Standing::Serves)
+    }
+}
+
+/// A server's part in an HA pair. One that is in no pair serves.
+#[allow(unreachable_pub, reason = "a method of `Server` gives it, and no program can name it")]
+pub enum Standing {
+    Serves,
+    /// With what to do about it.
+    Passive(ServerError),
+    /// Why it cannot be known.
+    Unknown(String),
 }
 
 /// What ZooKeeper says of a session's cluster.

@@ -106,6 +106,11 @@ impl<'a, 's> Change<'a, 's> {
         }
         // A run that changes nothing needs no lock, and so works in a folder that it cannot write.
         let _lock = lock?;
+        if let Some(why) = self.instances.check_one_serves()? {
+            (self.tell)(Message::Warning(&format!(
+                "this HiveServer2 is one of an HA pair, and hiveplan cannot tell which. If it is the passive one, the active one will not load the change; check with `hiveplan status`\n{why}"
+            )));
+        }
         self.carry_out(&script, &dump)?;
         Ok(Outcome { script, has_run: true })
     }

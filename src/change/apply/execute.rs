@@ -83,6 +83,8 @@ impl Supervisor<'_, '_> {
             if must_load && self.done > 0 {
                 // A server that has started during the wait has loaded the last stage, and needs this one too.
                 self.instances.discover().map_err(StopCause::Dump)?;
+                // So does one that has become the leader.
+                self.instances.check_one_serves().map_err(StopCause::Dump)?;
             }
             if must_load && !self.instances.others.is_empty() {
                 self.on_every_instance(migration)?;

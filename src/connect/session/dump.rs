@@ -2,7 +2,7 @@
 
 use itertools::Itertools as _;
 
-use super::Session;
+use super::{Output, Session, pair};
 use crate::connect::failure::Failure;
 use crate::connect::server::Depth;
 use crate::hive::dump::{Dump, SysFault, queries, read_dump};
@@ -22,7 +22,7 @@ enum ShowFormat {
 impl Session {
     /// Reads the `sys` tables, and asks SHOW for what they lack. With no `sys`, SHOW is all there is.
     pub(super) fn dump(&mut self, namespace: Option<&str>, depth: Depth) -> Result<Dump, Failure> {
-        let output = self.ask(&queries::from_sys(), OnError::Stop)?;
+        let output = self.ask_sys(depth)?;
         if output.is_whole {
             return self.complete(&output.results, namespace, depth);
         }
@@ -41,6 +41,18 @@ impl Session {
             Err(Failure::Unreadable(_)) if is_guarded => self.show(enter, ShowFormat::Json, &names),
             shown => shown,
         }
+    }
+
+    /// One question goes with the first dump for a change, as a script of its own could cost a start of Beeline.
+    fn ask_sys(&mut self, depth: Depth) -> Result<Output, Failure> {
+        if depth != Depth::MayCopy || self.may_be_passive.is_some() {
+            return self.ask(&queries::from_sys(), OnError::Stop);
+        }
+        let output = self.ask(&queries::from_sys_with(&[pair::HA_SETTING]), OnError::Stop)?;
+        if output.is_whole || output.lacks_sys() {
+            self.may_be_passive = Some(pair::may_be_passive(&output.results));
+        }
+        Ok(output)
     }
 
     fn complete(

@@ -2,6 +2,7 @@
 
 mod dump;
 mod output;
+mod pair;
 mod route;
 mod server;
 
@@ -33,6 +34,8 @@ pub(crate) struct Session {
     sets_fetching: bool,
     /// False on a server that refuses the setting.
     skips_optimiser: bool,
+    /// The first dump for a change finds that out.
+    may_be_passive: Option<bool>,
 }
 
 /// Which server a session is on.
@@ -67,7 +70,14 @@ impl Session {
             Some(_) => Place::ToBeFound,
             None => Place::AsInUrl,
         };
-        Ok(Self { route, client: None, place, sets_fetching: true, skips_optimiser: true })
+        Ok(Self {
+            route,
+            client: None,
+            place,
+            sets_fetching: true,
+            skips_optimiser: true,
+            may_be_passive: None,
+        })
     }
 
     /// Any server will do for one dump, and Beeline finds one by itself.

@@ -1,7 +1,7 @@
 //! A session as a `Server`.
 
 use super::{Place, Session};
-use crate::connect::server::{Depth, Registered, Server, ServerError};
+use crate::connect::server::{Depth, Registered, Server, ServerError, Standing};
 use crate::hive::dump::Dump;
 use crate::hive::names::check_namespace;
 
@@ -36,6 +36,10 @@ impl Server for Session {
         if let Some(client) = &mut self.client {
             client.close();
         }
+    }
+
+    fn standing(&mut self) -> Result<Standing, ServerError> {
+        Ok(Session::standing(self)?)
     }
 
     fn registered(&mut self) -> Result<Registered, ServerError> {

@@ -48,8 +48,13 @@ pub(crate) fn is_constant(query: &str) -> bool {
 }
 
 pub(crate) fn from_sys() -> Vec<String> {
+    from_sys_with(&[])
+}
+
+/// Also asks for these settings.
+pub(crate) fn from_sys_with(keys: &[&str]) -> Vec<String> {
     let tables = Kind::SYS.map(|kind| format!("SELECT * FROM sys.{}", kind.name()));
-    opening().chain(tables).chain([marker(END)]).collect()
+    opening().chain(keys.iter().map(|key| ask(key))).chain(tables).chain([marker(END)]).collect()
 }
 
 /// Asks for these settings alone.

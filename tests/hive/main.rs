@@ -6,6 +6,7 @@ mod beeline_4_2;
 mod direct;
 mod docs;
 mod examples;
+mod logins;
 mod model;
 mod names;
 mod pairs;

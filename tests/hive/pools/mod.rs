@@ -14,7 +14,7 @@ use crate::server::{connection, lab};
 use crate::support::cli::{Run, Scratch};
 
 #[track_caller]
-fn until(what: &str, mut holds: impl FnMut() -> bool) {
+pub(crate) fn until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
         assert!(start.elapsed() < Duration::from_mins(2), "still waiting for {what}");

@@ -102,7 +102,7 @@ pub(crate) enum NoConnection {
     )]
     WantsSasl,
     #[error(
-        "the server has not answered the login. If its hive.server2.authentication is NOSASL, add ;auth=noSasl to the URL. Otherwise check the port, and the server's log."
+        "the server has not answered the login, as when it speaks another protocol. If its hive.server2.authentication is NOSASL, add ;auth=noSasl to the URL. Otherwise check the URL's port, ssl and transportMode, and the server's log."
     )]
     SilentLogin,
     #[error(

@@ -135,11 +135,11 @@ impl DirectClient {
             let trusted = trust_store::trusted(target.trust_store.as_ref())?;
             dialer.tls = Some(tls::config(trusted).map_err(|fault| self.failure(fault))?);
         }
+        // Hive 4.0.1 hangs up without a word, both on SASL that it lacks and on a call that skips it.
         let hung_up = match (&target.http, &target.login) {
             (Some(_), _) => NoConnection::NoHttp,
-            // Hive 4.0.1 hangs up with no SASL error.
             (None, Login::NoSasl) => NoConnection::WantsSasl,
-            (None, _) => NoConnection::OtherProtocol,
+            (None, _) => NoConnection::SilentLogin,
         };
         match Service::open(target, dialer, self.direct.timeout) {
             Ok(service) => Ok(service),

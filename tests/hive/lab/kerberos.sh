@@ -11,7 +11,6 @@ run_kdc() {
   local sbin=$home/krb5/sbin services=({hive,HTTP,zookeeper}/localhost)
   install_kerberos
   if answers "$1"; then echo "port $1 is in use" >&2; exit 1; fi
-  # With the usual skew of five minutes, a ticket would still be good for that long after its end.
   cat > krb5.conf << END
 [libdefaults]
   default_realm = LAB.TEST
@@ -20,7 +19,6 @@ run_kdc() {
   dns_canonicalize_hostname = false
   rdns = false
   udp_preference_limit = 1
-  clockskew = 2
 [realms]
   LAB.TEST = {
     kdc = 127.0.0.1:$1

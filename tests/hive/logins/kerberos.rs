@@ -63,7 +63,7 @@ fn try_protection(user: &User, door: &Door, own: &str, other: &str) {
 fn try_tickets(user: &User, door: &Door) {
     std::fs::remove_file(user.scratch.path("ticket")).ok();
     user.is_told(&door.url(), "", ["no Kerberos ticket", "kinit"]);
-    user.kinit("1s");
+    user.kinit("3s");
     std::thread::sleep(Duration::from_secs(4));
     user.is_told(&door.url(), "", ["ticket has expired", "kinit"]);
 

@@ -3,6 +3,8 @@ environments:
   dev:
     plans: plans/dev
     url_variable: DEV_HIVE_URL
+    keep_old: 5
   prod:
     plans: plans/prod
     url_variable: PROD_HIVE_URL
+    keep_old: 5

@@ -5,5 +5,7 @@ pub(crate) mod drain;
 pub(crate) mod hazard;
 pub(crate) mod migrate;
 pub(crate) mod options;
+pub(crate) mod overrides;
 pub(crate) mod rehearse;
+pub(crate) mod run;
 pub(crate) mod status;

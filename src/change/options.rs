@@ -68,6 +68,7 @@ impl Scope {
             hive: options.hive.or(environment.hive),
             namespace: options.namespace.or(environment.namespace.clone()),
             role: options.role.or(environment.role.clone()),
+            keep_old: options.keep_old.or(environment.keep_old),
             completed_by: Some(Arc::new(without_files)),
             ..options
         }

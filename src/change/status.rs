@@ -7,7 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::change::migrate::Script;
+use crate::change::overrides::Override;
 use crate::hive::metrics::{Metrics, NoMetrics, Scrape};
+use crate::hive::names::stage_plan_of;
 use crate::hive::stored::{Plans, active_plan, is_same};
 use crate::text::source::Source;
 use crate::text::span;
@@ -24,10 +26,38 @@ pub(crate) struct ClusterStatus {
     pub differs: Option<bool>,
     /// The active plan is a stage of a drain that has not finished.
     pub draining: bool,
+    /// Whether a run is at work on that drain. Null if there is none, or the runs saved here do not tell.
+    pub is_drain_running: Option<bool>,
+    /// The override that is active.
+    #[serde(rename = "override")]
+    pub active_override: Option<OverrideStatus>,
+    #[serde(skip)]
+    pub sources: Sources,
     #[serde(skip)]
     pub is_active_undeclared: bool,
     pub instances: Vec<InstanceStatus>,
     pub notes: Vec<String>,
+}
+
+/// Whether each source could be read. `None` if it was not tried.
+#[derive(Default)]
+pub(crate) struct Sources {
+    pub plans: Option<bool>,
+    pub files: Option<bool>,
+    pub wants_queries: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Override")]
+pub(crate) struct OverrideStatus {
+    /// The plan that it is a changed copy of.
+    pub plan: String,
+    /// In UTC.
+    pub end: String,
+    #[serde(skip)]
+    pub end_second: i64,
+    #[serde(skip)]
+    pub title: String,
 }
 
 /// One HiveServer2.
@@ -42,10 +72,36 @@ pub(crate) struct InstanceStatus {
     /// Whether its pools and their slots are those of the active plan. Null if that is not known.
     pub has_active_plan: Option<bool>,
     pub pools: Vec<PoolStatus>,
+    /// Oldest first. Null without `--queries`, or if they could not be read.
+    pub queries: Option<Vec<QueryStatus>>,
+}
+
+/// What is null is not known.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Query")]
+pub(crate) struct QueryStatus {
+    pub id: Option<String>,
+    pub user: Option<String>,
+    /// Also null if it is in no pool.
+    pub pool: Option<String>,
+    /// The pool is worked out from the plan. A trigger may have moved the query since.
+    pub pool_inferred: bool,
+    pub state: QueryState,
+    pub age_ms: i64,
+    /// From a log, its first 1,000 bytes or so.
+    pub sql: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum QueryState {
+    Running,
+    Queued,
+    Unknown,
 }
 
 /// A count is null where it is unknown.
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 #[schemars(rename = "Pool")]
 pub(crate) struct PoolStatus {
     pub path: String,
@@ -53,6 +109,8 @@ pub(crate) struct PoolStatus {
     pub queued: Option<i64>,
     /// As the instance has it, or else as the active plan does.
     pub parallelism: Option<i64>,
+    /// The slots that the log shows to be lost. Null without `--log`.
+    pub leaked: Option<usize>,
 }
 
 impl ClusterStatus {
@@ -66,7 +124,9 @@ impl ClusterStatus {
                 && name == active_plan(&migration.after)
                 && is_same(active, migration.active_after())
         });
-        let is_undeclared = script.zip(name).is_some_and(|(script, name)| !script.declares(name));
+        let active_override = live.and_then(Override::active);
+        let is_undeclared = active_override.is_none()
+            && script.zip(name).is_some_and(|(script, name)| !script.declares(name));
         let mut notes = script.into_iter().flat_map(Script::remarks).cloned().collect_vec();
         let others = script.iter().flat_map(|script| script.migration.changed_plans());
         let others = others.filter(|other| Some(*other) != name).map(|other| format!("`{other}`"));
@@ -84,10 +144,20 @@ impl ClusterStatus {
         Self {
             plans_read: live.is_some(),
             active_plan: name.map(str::to_owned),
-            matches_files: matches_files.map(|matches| matches && !is_undeclared),
+            matches_files: matches_files
+                .map(|matches| matches && !is_undeclared && active_override.is_none()),
             differs: script.map(Script::differs),
             is_active_undeclared: is_undeclared,
-            draining: script.is_some_and(|script| script.migration.is_in_drain()),
+            draining: name.and_then(stage_plan_of).is_some()
+                || script.is_some_and(|script| script.migration.is_in_drain()),
+            is_drain_running: None,
+            active_override: active_override.map(|own| OverrideStatus {
+                plan: own.plan.to_owned(),
+                end: own.end.to_string(),
+                end_second: own.end.as_second(),
+                title: own.to_string(),
+            }),
+            sources: Sources::default(),
             instances: readings.iter().map(|reading| instance(reading, live)).collect(),
             notes,
         }
@@ -105,7 +175,9 @@ impl ClusterStatus {
 
     /// Whether `--check` fails.
     pub(crate) fn fails_check(&self) -> bool {
+        let mut pools = self.instances.iter().flat_map(|instance| &instance.pools);
         self.differs == Some(true)
+            || pools.any(|pool| pool.leaked.is_some_and(|slots| slots > 0))
             || self.instances.iter().any(InstanceStatus::may_run_another_plan)
     }
 
@@ -149,6 +221,7 @@ fn instance(reading: &Scrape, live: Option<&Plans>) -> InstanceStatus {
             running: load.running,
             queued: load.queued,
             parallelism: load.parallelism.or(planned(path)),
+            leaked: None,
         }
     });
     InstanceStatus {
@@ -161,5 +234,6 @@ fn instance(reading: &Scrape, live: Option<&Plans>) -> InstanceStatus {
             _ => None,
         },
         pools: pools.collect(),
+        queries: None,
     }
 }

@@ -20,7 +20,7 @@ pub(super) struct Activate {
     /// The plan's name
     #[arg(required_unless_present = "due")]
     plan: Option<String>,
-    /// The plan that the environment's schedule says is due
+    /// The plan that the environment's schedule says is due. This also ends an override that is past its end
     #[arg(long, conflicts_with = "plan")]
     due: bool,
     #[command(flatten)]
@@ -36,15 +36,13 @@ pub(super) struct Activate {
 impl Activate {
     pub(super) fn run(self) -> CliResult {
         let scope = WORKSPACE.one_scope(&[], self.env.name())?;
-        if self.due {
-            scope.timetable()?;
-        }
         let options =
             Options { drain: self.run.drain, at: self.at.given(&scope)?, ..self.server.options() };
         let deployment = WORKSPACE.deployment(&scope, &options)?;
         let (mut instances, approvals) =
             (self.run.instances(&deployment)?, self.run.approvals(None));
-        let mut change = Change::new(&deployment, &mut instances, &approvals, &terminal::tell);
+        let tell = if self.due { terminal::tell_with_time } else { terminal::tell };
+        let mut change = Change::new(&deployment, &mut instances, &approvals, &tell);
         match &self.plan {
             Some(name) => drop(change.activate(name)?),
             None => change.activate_due()?,

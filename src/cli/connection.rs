@@ -13,7 +13,7 @@ use crate::jobs::inputs::duration;
 pub(super) struct ConnectionFlags {
     /// The JDBC URL of HiveServer2 [env: HIVEPLAN_URL]
     #[arg(long, value_name = "JDBC")]
-    url: Option<String>,
+    pub url: Option<String>,
     /// How to reach it [default: the environment's, or beeline if there is one, or else direct]
     #[arg(long, value_name = "direct|beeline", env = "HIVEPLAN_CONNECT", value_parser = Connect::parse)]
     connect: Option<Connect>,

@@ -3,11 +3,12 @@
 use clap::Command;
 use itertools::Itertools as _;
 
-const GROUPS: [(&str, &[&str]); 6] = [
+const GROUPS: [(&str, &[&str]); 7] = [
     ("Start", &["init", "import", "suggest"]),
     ("Write and review plans", &["check", "show", "route", "factor", "explain"]),
     ("Change a cluster", &["diff", "apply", "compile", "rehearse", "dump"]),
-    ("Run a cluster", &["status", "schedule", "activate"]),
+    ("Run a cluster", &["schedule", "activate"]),
+    ("On call", &["status", "override", "rollback", "runs", "report"]),
     ("Size and tune", &["size", "capacity", "simulate", "tune"]),
     ("Set up editors and shells", &["lsp", "schema", "completions", "man"]),
 ];

@@ -19,10 +19,14 @@ mod import;
 mod init;
 mod lsp;
 mod manual;
+mod overrides;
 mod plans;
+mod recap;
 mod rehearse;
+mod rollback;
 mod route;
 mod run;
+mod runs;
 mod schedule;
 mod schema;
 mod show;
@@ -66,6 +70,10 @@ enum Command {
     Status(status::StatusCommand),
     Schedule(schedule::Schedule),
     Activate(activate::Activate),
+    Override(overrides::Override),
+    Report(recap::Report),
+    Rollback(rollback::Rollback),
+    Runs(runs::Runs),
     Dump(dump::Dump),
     Import(import::Import),
     Factor(factor::Factor),
@@ -105,6 +113,10 @@ pub fn main() -> ExitCode {
         Command::Status(command) => command.run(),
         Command::Schedule(command) => command.run(),
         Command::Activate(command) => command.run(),
+        Command::Override(command) => command.run(),
+        Command::Report(command) => command.run(),
+        Command::Rollback(command) => command.run(),
+        Command::Runs(command) => command.run(),
         Command::Dump(command) => command.run(),
         Command::Import(command) => command.run(),
         Command::Factor(command) => command.run(),

@@ -1,4 +1,4 @@
-//! What `apply` and `activate` share: their flags.
+//! What `apply`, `activate` and `rollback` share: their flags.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -26,7 +26,10 @@ pub(super) struct RunFlags {
     drain_wait: Option<Duration>,
     /// Where to keep the lock, and to save the dump, the script and the rollback script before the first statement
     #[arg(long, value_name = "DIR", default_value = ".hiveplan")]
-    save_to: PathBuf,
+    pub save_to: PathBuf,
+    /// Why, for `hiveplan runs`
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
     #[command(flatten)]
     metrics: MetricsFlags,
     #[command(flatten)]
@@ -34,6 +37,10 @@ pub(super) struct RunFlags {
 }
 
 impl RunFlags {
+    pub(super) fn url(&self) -> Option<&str> {
+        self.connection.url.as_deref()
+    }
+
     pub(super) fn instances(&self, deployment: &Deployment) -> CliResult<Instances<'static>> {
         Ok(self.connection.connection().instances(deployment, &self.metrics.access())?)
     }
@@ -44,6 +51,7 @@ impl RunFlags {
             base,
             drain_timeout: self.drain_timeout,
             drain_wait: self.drain_wait,
+            reason: self.reason,
             save_to: Some(self.save_to),
         }
     }

@@ -7,7 +7,7 @@ use clap::Args;
 use super::connection::{ConnectionFlags, MetricsFlags};
 use super::exit::{CliResult, Exit, Stop};
 use super::files::WORKSPACE;
-use super::flags::{AtFlag, ServerFlags, TextOrJson};
+use super::flags::{AtFlag, ServerFlags};
 use super::plans::PlanSet;
 use super::terminal;
 use crate::jobs::inputs::NamedPlans;
@@ -18,7 +18,7 @@ use crate::text::printable;
 /// Show the active plan, and how many queries run and wait in each pool
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  hiveplan status --env prod\n  hiveplan status --metrics http://hs2:10002/jmx"
+    after_help = "Examples:\n  hiveplan status --env prod\n  hiveplan status --env prod --log /var/log/hive\n  hiveplan status --metrics http://hs2:10002/jmx"
 )]
 pub(super) struct StatusCommand {
     #[command(flatten)]
@@ -28,8 +28,17 @@ pub(super) struct StatusCommand {
     live: Vec<PathBuf>,
     /// How to print it
     #[arg(long, value_enum, default_value = "text")]
-    format: TextOrJson,
-    /// Exit 3 where `diff --check` would, or if an instance runs another plan
+    format: Format,
+    /// Also list who runs and waits where, from Hive 4's web UI
+    #[arg(long)]
+    queries: bool,
+    /// List the queries from HiveServer2's log, exactly and on either version: one log or folder for each instance
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    log: Vec<PathBuf>,
+    /// Where the runs were saved, which tell whether a drain is at work
+    #[arg(long, value_name = "DIR", default_value = ".hiveplan")]
+    save_to: PathBuf,
+    /// Exit 3 where `diff --check` would, if an instance runs another plan, or if the log shows a leaked slot
     #[arg(long)]
     check: bool,
     #[command(flatten)]
@@ -42,6 +51,14 @@ pub(super) struct StatusCommand {
     connection: ConnectionFlags,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    #[value(alias = "human")]
+    Text,
+    Json,
+    Prometheus,
+}
+
 impl StatusCommand {
     pub(super) fn run(self) -> CliResult {
         let job = StatusJob {
@@ -52,10 +69,13 @@ impl StatusCommand {
             options: &self.server.options(),
             at: self.at.text(),
             is_check: self.check,
+            wants_queries: self.queries || !self.log.is_empty(),
+            logs: &self.log,
+            save_to: &self.save_to,
         };
         let several = match self.format {
-            TextOrJson::Text => job.several_environments(WORKSPACE),
-            TextOrJson::Json => Vec::new(),
+            Format::Text => job.several_environments(WORKSPACE),
+            Format::Json | Format::Prometheus => Vec::new(),
         };
         let mut exits = Vec::new();
         if several.is_empty() {
@@ -76,16 +96,17 @@ impl StatusCommand {
 
     /// Returns the exit code, unless all is well.
     fn show(&self, job: &StatusJob<'_>) -> CliResult<Option<Exit>> {
-        let StatusOutcome { status, errors, unread_metrics } =
+        let StatusOutcome { status, is_empty, environment, errors, unread_metrics } =
             job.run(WORKSPACE, &terminal::tell)?;
         let mut exits = Vec::new();
-        if let Some(status) = &status {
-            status.notes.iter().for_each(|note| terminal::note(note));
-            terminal::print(&match self.format {
-                TextOrJson::Text => report::status::text(status),
-                TextOrJson::Json => report::status::json(status),
-            })?;
-        }
+        status.notes.iter().for_each(|note| terminal::note(note));
+        terminal::print(&match self.format {
+            // It has a sample that says so.
+            Format::Prometheus => report::prometheus::text(&status, environment.as_deref()),
+            _ if is_empty => String::new(),
+            Format::Text => report::status::text(&status),
+            Format::Json => report::status::json(&status),
+        })?;
         for stop in errors.into_iter().map(Stop::from) {
             terminal::report(&stop);
             exits.push(stop.exit());
@@ -94,7 +115,7 @@ impl StatusCommand {
             terminal::error(failure);
             exits.push(Exit::Usage);
         }
-        if self.check && status.is_some_and(|status| status.fails_check()) {
+        if self.check && status.fails_check() {
             exits.push(Exit::Differs);
         }
         Ok(exits.first().copied())

@@ -75,6 +75,14 @@ pub(super) fn tell(message: Message<'_>) {
     }
 }
 
+/// For a scheduled run, whose output is read long after.
+pub(super) fn tell_with_time(message: Message<'_>) {
+    match message {
+        Message::Line(line) => say(&format!("{:.0} {line}", jiff::Timestamp::now())),
+        other => tell(other),
+    }
+}
+
 pub(super) fn report(stop: &Stop) {
     match stop {
         Stop::Quietly(_) => {}

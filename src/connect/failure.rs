@@ -39,7 +39,7 @@ pub(crate) enum Failure {
     #[error("the connection to HiveServer2 is lost: {0}")]
     Disconnected(String),
     #[error(
-        "the statement was cancelled on the server, by KILL QUERY or hive.query.timeout.seconds"
+        "the statement was cancelled on the server, by a trigger, KILL QUERY or hive.query.timeout.seconds"
     )]
     Cancelled,
     #[error("interrupted")]

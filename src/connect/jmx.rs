@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::io::Read as _;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::curl;
 use super::instances::{MetricsSource, ReadMetrics, UNNAMED};
+use crate::hive::active_queries::{self, QuerySource};
 use crate::hive::metrics::{Metrics, NoMetrics, Scrape, is_url};
 use crate::text::diagnostic::{MAX_FILE_BYTES, Unreadable, decode};
 
@@ -36,13 +38,26 @@ fn scrape(source: &MetricsSource, curl_arguments: &[String]) -> Scrape {
         (None, None) => UNNAMED.to_owned(),
     };
     let metrics = match &source.location {
-        Some(url) if is_url(url) => {
-            curl::fetch(url, curl_arguments).and_then(|json| Metrics::parse(&json))
-        }
+        Some(url) if is_url(url) => from_web_ui(url, curl_arguments),
         Some(path) => from_file(path),
         None => Err(NoMetrics::NotGiven),
     };
     Scrape { instance, metrics }
+}
+
+pub(super) fn from_web_ui(url: &str, curl_arguments: &[String]) -> Result<Metrics, NoMetrics> {
+    let mut metrics = Metrics::parse(&curl::fetch(url, curl_arguments)?)?;
+    if let Some((start, _)) = url.rsplit_once("/jmx") {
+        let (url, arguments) =
+            (format!("{start}{}", active_queries::PATH), curl_arguments.to_vec());
+        let fetch = move || {
+            active_queries::parse(
+                &curl::fetch(&url, &arguments).map_err(|cause| cause.to_string())?,
+            )
+        };
+        metrics.queries = Some(QuerySource(Arc::new(fetch)));
+    }
+    Ok(metrics)
 }
 
 /// `-` is standard input.

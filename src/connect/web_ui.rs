@@ -8,7 +8,7 @@ use tempfile::NamedTempFile;
 use super::instances::ReadMetrics;
 use super::session::{Route, Session};
 use super::url::JdbcUrl;
-use super::{curl, direct, zookeeper};
+use super::{direct, jmx, zookeeper};
 use crate::hive::metrics::{Metrics, NoMetrics, Scrape};
 
 const SETTINGS: [&str; 3] =
@@ -73,7 +73,7 @@ impl Watched {
             None => self.web_ui.insert(WebUi::of(&self.route)?),
         };
         let arguments = [&web_ui.curl_arguments, curl_arguments].concat();
-        Metrics::parse(&curl::fetch(&web_ui.jmx, &arguments)?)
+        jmx::from_web_ui(&web_ui.jmx, &arguments)
     }
 }
 

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
+use super::active_queries::QuerySource;
+
 /// Hadoop takes a snapshot of a source every ten seconds, and then shows it over JMX for ten more.
 const HADOOP_CACHE: Duration = Duration::from_secs(21);
 
@@ -23,6 +25,8 @@ pub(crate) struct Metrics {
     pub pools: BTreeMap<String, PoolLoad>,
     /// How long ago it was saved, if it is from a file.
     pub age: Duration,
+    /// If it is from a web UI.
+    pub queries: Option<QuerySource>,
 }
 
 /// What one HiveServer2 has said.
@@ -128,7 +132,7 @@ impl Metrics {
         }
         pools.extend(gauges);
         match (pools.is_empty(), has_other_gauges) {
-            (false, _) => Ok(Self { pools, age: Duration::ZERO }),
+            (false, _) => Ok(Self { pools, ..Self::default() }),
             (true, true) => Err(NoMetrics::ManagementOff),
             (true, false) => Err(NoMetrics::NoPoolMetrics),
         }

@@ -1,5 +1,6 @@
 //! What Hive is: the plans that it stores, its statements, and what it does with them.
 
+pub(crate) mod active_queries;
 pub(crate) mod counters;
 pub(crate) mod database;
 pub(crate) mod dump;

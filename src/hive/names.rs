@@ -1,5 +1,9 @@
 //! Hive's rules for names and pool paths.
 
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+
 /// The metastore's column widths, in UTF-16 units.
 pub(crate) const MAX_NAME: usize = 128;
 pub(crate) const MAX_TRIGGER_TEXT: usize = 255;
@@ -84,14 +88,30 @@ pub(crate) fn stage_plan_of(name: &str) -> Option<&str> {
         .map(|(plan, _)| plan)
 }
 
+const OVERRIDE_END: &str = "%Y%m%dt%H%M%Sz";
+
+/// The name of a changed copy of `plan` that is to be active until `end`.
+pub(crate) fn override_plan(plan: &str, end: Timestamp) -> String {
+    format!("{plan}_override_until_{}", end.strftime(OVERRIDE_END))
+}
+
+/// The plan that `name` is an override of, and its end.
+pub(crate) fn override_of(name: &str) -> Option<(&str, Timestamp)> {
+    let (plan, end) = name.rsplit_once("_override_until_")?;
+    let end = DateTime::strptime(OVERRIDE_END, end).ok()?;
+    Some((plan, TimeZone::UTC.to_timestamp(end).ok()?))
+}
+
 /// The root pool that takes the traffic of `path` while that drains. It is a word that a MOVE can name.
 pub(crate) fn twin_of(path: &str) -> String {
     format!("twin_of_{:.100}", path.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"))
 }
 
-/// Whether a plan is left over from a change, and so is nobody's to declare.
+/// Whether a plan is left over from a change or is an override, and so is nobody's to declare.
 pub(crate) fn is_copy(name: &str) -> bool {
-    OldCopy::parse(name).is_some() || working_copy_of(name).or(stage_plan_of(name)).is_some()
+    OldCopy::parse(name).is_some()
+        || working_copy_of(name).or(stage_plan_of(name)).is_some()
+        || override_of(name).is_some()
 }
 
 /// SET takes the rest of its line as the value, with no way to quote it.

@@ -1,26 +1,32 @@
-//! The one way to change a cluster. `apply` and `activate` differ only in the state that they want:
+//! The one way to change a cluster. `apply`, `activate`, `override` and `rollback` differ only in the state that they want:
 //!
 //! check the files → lock → read the server → wanted state → script → base and hazards → save the run →
 //! stages, on every instance → confirm
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use jiff::Timestamp;
+
+use super::author;
 use super::error::{Error, ErrorCause};
 use super::lock::{Lock, NotLocked};
 use super::message::{Message, Tell, tell_remarks};
+use super::runs::TIME_IN_ID;
 use super::saved_run::SavedRun;
 use super::variable;
 use crate::change::apply::{
     Activation, Blocked, DrainTimes, Gate, activation, check_can_drain, execute, plan_to_activate,
 };
 use crate::change::hazard::Pattern;
-use crate::change::migrate::{Intent, Script, check_tests_and_policies};
+use crate::change::migrate::{Intent, Script, Undo, check_tests_and_policies};
 use crate::change::options::Options;
+use crate::change::overrides::WantedOverride;
+use crate::change::run::{RunOutcome, RunRecord};
 use crate::connect::clock::{Clock, SystemClock};
 use crate::connect::instances::{Discovered, Instances};
 use crate::hive::dump::Dump;
-use crate::hive::stored::active_plan;
 use crate::plan::Plan;
 use crate::project::workspace::Deployment;
 use crate::report;
@@ -40,6 +46,8 @@ pub struct Approvals {
     pub drain_wait: Option<Duration>,
     /// The folder for the lock and the saved run, as `--save-to`. With none, there is neither.
     pub save_to: Option<PathBuf>,
+    /// Why the change is made, as `--reason`. It is saved with the run.
+    pub reason: Option<String>,
 }
 
 /// The state that a run wants.
@@ -49,6 +57,22 @@ pub(super) enum Wanted<'a> {
     Files,
     /// This plan active, and nothing else changed.
     Active(&'a str),
+    /// The same, and no override left on the server.
+    BackTo(&'a str),
+    Override(&'a WantedOverride),
+    /// The plans that this run has changed, as they were before it.
+    Before {
+        run: &'a str,
+        undo: &'a Undo,
+    },
+}
+
+/// A run that has looked at the server, and may now decide what it wants.
+pub(super) struct Begun {
+    command: &'static str,
+    /// A run that changes nothing needs no lock, and so works in a folder that it cannot write.
+    lock: Result<Option<Lock>, NotLocked>,
+    pub dump: Dump,
 }
 
 /// What one run has come to.
@@ -81,19 +105,41 @@ impl<'a, 's> Change<'a, 's> {
         self.deployment.options().at.unwrap_or_else(|| self.clock.now())
     }
 
-    pub(super) fn run(&mut self, wanted: Wanted<'_>, at: SystemTime) -> Result<Outcome, Error> {
-        self.check_before_connecting(wanted)?;
-        let lock = self.lock();
-        if let Err(NotLocked::Busy) = lock {
-            return Err(NotLocked::Busy.into());
+    /// `checked` are the plans that it may put live. A breach in another must not keep a cluster from leaving that one.
+    pub(super) fn begin(
+        &mut self,
+        command: &'static str,
+        checked: &[Plan],
+    ) -> Result<Begun, Error> {
+        self.deployment.options().check(None)?;
+        check_tests_and_policies(checked)?;
+        for instance in self.instances.all() {
+            self.deployment.scope().check_server(instance.server.url(), &variable)?;
         }
+        let lock = match self.lock(command) {
+            Err(busy @ NotLocked::Busy { .. }) => return Err(busy.into()),
+            lock => lock,
+        };
         (self.tell)(Message::Line(&self.destination()));
         let dump = self.instances.first.dump(self.deployment.options().namespace.as_deref())?;
         self.discover()?;
-        let plans = self.deployment.plans_for(Some(&dump))?;
+        Ok(Begun { command, lock, dump })
+    }
+
+    pub(super) fn finish(
+        &mut self,
+        begun: Begun,
+        wanted: Wanted<'_>,
+        at: SystemTime,
+    ) -> Result<Outcome, Error> {
+        let Begun { command, lock, dump } = begun;
+        let plans = match wanted {
+            Wanted::Override(_) | Wanted::Before { .. } => Cow::Borrowed(&[][..]),
+            _ => self.deployment.plans_for(Some(&dump))?,
+        };
         let script = self.script(wanted, &plans, &dump, at)?;
-        if let Wanted::Active(name) = wanted
-            && !self.needs_activating(name, &plans, &script)?
+        if let Wanted::Active(name) | Wanted::BackTo(name) = wanted
+            && !self.needs_activating(wanted, name, &plans, &script)?
         {
             return Ok(Outcome { script, has_run: false });
         }
@@ -104,39 +150,21 @@ impl<'a, 's> Change<'a, 's> {
         if script.steps().is_empty() {
             return Ok(Outcome { script, has_run: false });
         }
-        // A run that changes nothing needs no lock, and so works in a folder that it cannot write.
         let _lock = lock?;
         if let Some(why) = self.instances.check_one_serves()? {
             (self.tell)(Message::Warning(&format!(
                 "this HiveServer2 is one of an HA pair, and hiveplan cannot tell which. If it is the passive one, the active one will not load the change; check with `hiveplan status`\n{why}"
             )));
         }
-        self.carry_out(&script, &dump)?;
+        self.carry_out(command, wanted, &script, &dump)?;
         Ok(Outcome { script, has_run: true })
-    }
-
-    fn check_before_connecting(&mut self, wanted: Wanted<'_>) -> Result<(), Error> {
-        let deployment = self.deployment;
-        deployment.options().check(None)?;
-        match wanted {
-            Wanted::Files => check_tests_and_policies(deployment.plans())?,
-            // A breach in another plan must not keep a cluster from leaving that plan.
-            Wanted::Active(name) => {
-                let plan = plan_to_activate(deployment.plans(), name)?;
-                check_tests_and_policies(std::slice::from_ref(plan))?;
-            }
-        }
-        for instance in self.instances.all() {
-            deployment.scope().check_server(instance.server.url(), &variable)?;
-        }
-        Ok(())
     }
 
     fn address(&self) -> Option<String> {
         self.instances.first.address()
     }
 
-    fn lock(&self) -> Result<Option<Lock>, NotLocked> {
+    fn lock(&self, command: &str) -> Result<Option<Lock>, NotLocked> {
         let Some(folder) = &self.approvals.save_to else { return Ok(None) };
         let cluster = match (self.deployment.scope().environment(), self.address()) {
             (Some(environment), _) => environment.to_owned(),
@@ -146,7 +174,17 @@ impl<'a, 's> Change<'a, 's> {
             }
             (None, None) => "plans".to_owned(),
         };
-        Lock::take(folder, cluster.trim_end()).map(Some)
+        let holder = format!(
+            "`{command}` by {}, process {}, since {}",
+            author::user().unwrap_or("an unknown user".to_owned()),
+            std::process::id(),
+            self.now().strftime("%Y-%m-%d %H:%M:%S UTC")
+        );
+        Lock::take(folder, cluster.trim_end(), &holder).map(Some)
+    }
+
+    fn now(&self) -> Timestamp {
+        Timestamp::try_from(self.clock.now()).unwrap_or_default()
     }
 
     fn destination(&self) -> String {
@@ -191,8 +229,22 @@ impl<'a, 's> Change<'a, 's> {
         // The run looks at the server itself, so it needs no guard.
         let options = Options { at: Some(at), guard: false, ..self.deployment.options().clone() };
         let (plans, options, intent) = match wanted {
+            Wanted::Before { undo, .. } => {
+                let intent = Intent::Rollback { run_id };
+                return Ok(undo.script(dump, &options, self.deployment.scope(), &intent)?);
+            }
+            Wanted::Override(wanted) => {
+                let intent = Intent::Apply { run_id };
+                return Ok(Script::of_override(
+                    wanted,
+                    dump,
+                    &options,
+                    self.deployment.scope(),
+                    &intent,
+                )?);
+            }
             Wanted::Files => (plans, options, Intent::Apply { run_id }),
-            Wanted::Active(name) => (
+            Wanted::Active(name) | Wanted::BackTo(name) => (
                 std::slice::from_ref(plan_to_activate(plans, name)?),
                 Options { prune: false, keep_old: None, reload: false, ..options },
                 Intent::Activate { plan: name.to_owned(), run_id },
@@ -201,11 +253,21 @@ impl<'a, 's> Change<'a, 's> {
         Ok(self.deployment.script_of(plans, Some(dump), &options, &intent)?)
     }
 
-    fn needs_activating(&self, name: &str, plans: &[Plan], script: &Script) -> Result<bool, Error> {
+    fn needs_activating(
+        &self,
+        wanted: Wanted<'_>,
+        name: &str,
+        plans: &[Plan],
+        script: &Script,
+    ) -> Result<bool, Error> {
         match activation(script, plan_to_activate(plans, name)?, plans)? {
             Activation::Needed => Ok(true),
             // Steps are left if an earlier run has not reached every instance.
-            Activation::Done => Ok(!self.instances.others.is_empty() && !script.steps().is_empty()),
+            Activation::Done => {
+                let must_finish =
+                    !self.instances.others.is_empty() || matches!(wanted, Wanted::BackTo(_));
+                Ok(must_finish && !script.steps().is_empty())
+            }
             Activation::DoneWithOtherContents => {
                 (self.tell)(Message::Warning(&format!(
                     "on the server, `{name}` is not as its file has it; see `hiveplan diff`"
@@ -235,7 +297,13 @@ impl<'a, 's> Change<'a, 's> {
         }
     }
 
-    fn carry_out(&mut self, script: &Script, dump: &Dump) -> Result<(), Error> {
+    fn carry_out(
+        &mut self,
+        command: &'static str,
+        wanted: Wanted<'_>,
+        script: &Script,
+        dump: &Dump,
+    ) -> Result<(), Error> {
         let (tell, approvals) = (self.tell, self.approvals);
         for line in report::hazards::lines(script.hazards()) {
             tell(Message::Note(&line));
@@ -246,26 +314,64 @@ impl<'a, 's> Change<'a, 's> {
         let times = DrainTimes { timeout: approvals.drain_timeout, wait: approvals.drain_wait };
         check_can_drain(script, self.instances, times, &approvals.allow)?;
 
-        let saved = match &approvals.save_to {
-            Some(folder) => Some(SavedRun::write(folder, self.clock.now(), dump, script, tell)?),
+        let mut saved = match &approvals.save_to {
+            Some(folder) => Some(SavedRun::write(
+                folder,
+                self.record(command, wanted, script),
+                dump,
+                script,
+                tell,
+            )?),
             None => None,
         };
         tell(Message::WillChange);
         let result = execute(self.instances, script, times, self.clock, &mut |progress| {
             tell(Message::Line(&progress.to_string()));
         });
-        match (result, saved) {
-            (Ok(()), None) => Ok(()),
-            (Ok(()), Some(saved)) => {
-                saved.tell_how_to_undo(script, tell);
-                Ok(())
+        let result = result.map_err(|mut stopped| {
+            stopped.command = command;
+            Error::from(stopped)
+        });
+        if let Some(saved) = &mut saved {
+            saved.record_end(result.as_ref().err().map(Error::to_string), tell);
+        }
+        match (result, saved.and_then(|saved| saved.undo_command())) {
+            (Ok(()), Some(undo)) => tell(Message::Line(&format!("To undo it: {undo}"))),
+            (Err(error), Some(undo)) => {
+                return Err(Error::new(ErrorCause::StoppedSavedRun { error, undo }));
             }
-            (Err(stopped), None) => Err(stopped.into()),
-            (Err(stopped), Some(saved)) => Err(Error::new(ErrorCause::StoppedSavedRun {
-                error: stopped.into(),
-                dump: saved.dump,
-                active: active_plan(&script.migration.before).map(str::to_owned),
-            })),
+            (result, None) => return result,
+        }
+        Ok(())
+    }
+
+    fn record(&self, command: &str, wanted: Wanted<'_>, script: &Script) -> RunRecord {
+        let (time, scope) = (self.now(), self.deployment.scope());
+        let (commit, has_uncommitted_changes) =
+            scope.files().next().and_then(author::commit).unzip();
+        RunRecord {
+            id: format!(
+                "{}-{:08x}",
+                time.strftime(TIME_IN_ID),
+                script.strategy.supervised.unwrap_or_default()
+            ),
+            time: format!("{time:.3}"),
+            user: author::user(),
+            commit,
+            has_uncommitted_changes,
+            command: Some(command.to_owned()),
+            server: self.address(),
+            environment: scope.environment().map(str::to_owned),
+            namespace: self.deployment.options().namespace.clone(),
+            reason: self.approvals.reason.clone(),
+            changed: script.migration.changed_plans().into_iter().map(str::to_owned).collect(),
+            undoes: if let Wanted::Before { run, .. } = wanted {
+                Some(run.to_owned())
+            } else {
+                None
+            },
+            outcome: RunOutcome::Running,
+            error: None,
         }
     }
 }

@@ -1,10 +1,9 @@
 //! Why a job has no result. Each layer words its own causes; this gathers them, and sorts them for exit codes.
 
 use std::fmt;
-use std::path::PathBuf;
 
 use super::lock::NotLocked;
-use crate::change::{apply, migrate, options, rehearse};
+use crate::change::{apply, migrate, options, overrides, rehearse};
 use crate::connect::server::{ServerError, Trouble};
 use crate::project::{import, workspace};
 use crate::report;
@@ -53,8 +52,12 @@ pub(crate) enum ErrorCause {
     NotActivated(#[from] apply::NotActivated),
     #[error(transparent)]
     Stopped(#[from] Box<apply::Stopped>),
-    #[error("{error}\nTo go back instead, import {} and apply that{}.", dump.display(), with_status(active.as_ref()))]
-    StoppedSavedRun { error: Error, dump: PathBuf, active: Option<String> },
+    #[error("{error}\nTo go back instead: {undo}")]
+    StoppedSavedRun { error: Error, undo: String },
+    #[error(transparent)]
+    NotOverridden(#[from] overrides::NotOverridden),
+    #[error(transparent)]
+    NotUndone(#[from] migrate::NotUndone),
     #[error(
         "{} applied, but `{due}` has become due meanwhile, and the switch to it is not made; `hiveplan activate --due` makes it. Of that switch:\n{error}",
         count(*statements, "statement")
@@ -73,10 +76,6 @@ pub(crate) enum ErrorCause {
     Suggestion(#[from] suggest::NoSuggestion),
     #[error(transparent)]
     NoRoom(#[from] capacity::size::NoRoom),
-}
-
-fn with_status(active: Option<&String>) -> String {
-    active.map(|name| format!(", with `status: active` for `{name}`")).unwrap_or_default()
 }
 
 /// A dump that cannot be read is shown at its place, as one from a file is.
@@ -111,10 +110,23 @@ impl Error {
                 workspace::Unproven::OtherPlan { .. } | workspace::Unproven::InvalidPlan { .. },
             )) => ErrorKind::Invalid,
             ErrorCause::StoppedSavedRun { error, .. } => error.kind(),
-            ErrorCause::NotLocked(NotLocked::Busy) | ErrorCause::SwitchNotMade { .. } => {
+            ErrorCause::NotLocked(NotLocked::Busy { .. }) | ErrorCause::SwitchNotMade { .. } => {
                 ErrorKind::Refused
             }
             ErrorCause::NotImported(import::NotImported::InDrain(_)) => ErrorKind::Refused,
+            ErrorCause::NotOverridden(cause) => match cause {
+                overrides::NotOverridden::NoActivePlan | overrides::NotOverridden::Draining(_) => {
+                    ErrorKind::Refused
+                }
+                _ => ErrorKind::Usage,
+            },
+            ErrorCause::NotUndone(cause) => match cause {
+                migrate::NotUndone::OtherNamespace(_) => ErrorKind::Usage,
+                migrate::NotUndone::Unfit(_)
+                | migrate::NotUndone::Irreversible(_)
+                | migrate::NotUndone::Bug(_) => ErrorKind::Invalid,
+                _ => ErrorKind::Refused,
+            },
             ErrorCause::Mismatch(_)
             | ErrorCause::NotLocked(_)
             | ErrorCause::Usage(_)
@@ -192,6 +204,11 @@ convert! {
         apply::Blocked::IncompleteBase(finding) => ErrorCause::Findings(vec![finding]),
         other => other.into(),
     };
+    migrate::NotUndone => |error| match error {
+        migrate::NotUndone::Unreadable(finding) => ErrorCause::Findings(vec![finding]),
+        other => other.into(),
+    };
+    overrides::NotOverridden => ErrorCause::from;
     options::Mismatch => ErrorCause::from;
     workspace::WriteError => ErrorCause::from;
     migrate::Bug => ErrorCause::from;

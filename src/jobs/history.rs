@@ -8,7 +8,8 @@ use itertools::Itertools as _;
 use super::error::Error;
 use crate::plan::Plan;
 use crate::project::workspace::{Workspace, name_of};
-use crate::sizing::history::{Content, History, HistoryFile, read_groups};
+use crate::sizing::history::{Activity, Content, History, HistoryFile, Keep, read_groups};
+use crate::sizing::simulate::SimulationError;
 pub(crate) use crate::sizing::simulate::{HistoryOptions, TaskTimes};
 use crate::text::diagnostic::Unreadable;
 use crate::text::some_of;
@@ -70,12 +71,7 @@ impl<'a> HistoryInput<'a> {
                     Some(path) => Some(read_groups(&workspace.read(path)?)?),
                     None => None,
                 };
-                let paths = files_in_order(workspace, history, on_progress)?;
-                let size =
-                    paths.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len());
-                let size = Some(size.sum()).filter(|&size| size > 0);
-                on_progress(Progress::Starts { step: "Reading", size });
-                let files = paths.into_iter().map(|path| file(path, on_progress)).collect();
+                let files = files_at(workspace, history, on_progress)?;
                 (history.iter().map(|path| name_of(path)).join(", "), files, groups)
             }
         };
@@ -90,6 +86,32 @@ impl<'a> HistoryInput<'a> {
         }
         Ok(history)
     }
+}
+
+/// What the logs of one server tell of its pools.
+pub(super) fn read_activity(
+    workspace: Workspace<'_>,
+    logs: &[PathBuf],
+    keep: Keep,
+    on_progress: OnProgress<'_>,
+) -> Result<Activity, Error> {
+    let name = logs.iter().map(|path| name_of(path)).join(", ");
+    let activity = Activity::read(files_at(workspace, logs, on_progress)?, keep);
+    Ok(activity.map_err(|cause| SimulationError::Unreadable { name, cause })?)
+}
+
+fn files_at<'a>(
+    workspace: Workspace<'_>,
+    given: &[PathBuf],
+    on_progress: OnProgress<'a>,
+) -> Result<Vec<HistoryFile<'a>>, Error> {
+    let paths = files_in_order(workspace, given, on_progress)?;
+    let sizes = paths.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len());
+    on_progress(Progress::Starts {
+        step: "Reading",
+        size: Some(sizes.sum()).filter(|&size| size > 0),
+    });
+    Ok(paths.into_iter().map(|path| file(path, on_progress)).collect())
 }
 
 /// It is told at once, and is also among the report's assumptions, which may be read elsewhere.

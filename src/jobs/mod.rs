@@ -1,6 +1,7 @@
 //! What a user asks for, from start to end. The command line, the library and the language server call these.
 
 mod apply;
+mod author;
 pub(crate) mod capacity;
 mod change;
 pub(crate) mod check;
@@ -20,8 +21,14 @@ pub(crate) mod init;
 pub(crate) mod inputs;
 mod lock;
 mod message;
+pub(crate) mod overrides;
+#[cfg(feature = "cli")]
+mod queries;
+pub(crate) mod recap;
 pub(crate) mod rehearse;
+pub(crate) mod rollback;
 pub(crate) mod route;
+pub(crate) mod runs;
 mod saved_run;
 #[cfg(feature = "cli")]
 pub(crate) mod schedule;

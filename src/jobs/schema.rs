@@ -21,6 +21,8 @@ pub(crate) enum Name {
     Simulate,
     Status,
     Schedule,
+    Runs,
+    Report,
 }
 
 pub(crate) fn schema(name: Name) -> String {
@@ -33,6 +35,8 @@ pub(crate) fn schema(name: Name) -> String {
         Name::Simulate => of::<report::simulation::Simulation>(),
         Name::Status => of::<report::status::StatusReport<'_>>(),
         Name::Schedule => of::<report::timetable::ScheduleReport<'_>>(),
+        Name::Runs => of::<report::runs::RunsReport<'_>>(),
+        Name::Report => of::<report::recap::RecapReport<'_>>(),
         Name::Check => of::<report::findings::CheckReport>(),
         Name::Diff => of::<report::diff::DiffReport>(),
         Name::Route => of::<report::route::RouteReport>(),

@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use maud::{Markup, html};
 
 use crate::sizing::history::EARLIEST_DATE;
-use crate::sizing::simulate::results::PoolResults;
+use crate::sizing::simulate::Timeline;
 
 const LEFT: f64 = 34.0;
 const RIGHT: f64 = 348.0;
@@ -25,7 +25,19 @@ pub(super) struct TimeAxis {
     pub caption: String,
 }
 
-fn clock(ms: i64, format: &str) -> String {
+pub(super) fn zone_name(offset_ms: i64) -> String {
+    match offset_ms / 60_000 {
+        0 => "UTC".to_owned(),
+        minutes => format!(
+            "UTC{}{:02}:{:02}",
+            if minutes < 0 { '-' } else { '+' },
+            minutes.abs() / 60,
+            minutes.abs() % 60
+        ),
+    }
+}
+
+pub(super) fn clock(ms: i64, format: &str) -> String {
     Timestamp::from_millisecond(ms)
         .map(|time| TimeZone::UTC.to_datetime(time).strftime(format).to_string())
         .unwrap_or_default()
@@ -39,15 +51,7 @@ fn round_steps() -> impl Iterator<Item = i64> {
 impl TimeAxis {
     pub(super) fn new((first_arrival, offset_ms): (i64, i64), span_ms: i64) -> Self {
         let start_ms = first_arrival + offset_ms;
-        let zone = match offset_ms / 60_000 {
-            0 => "UTC".to_owned(),
-            minutes => format!(
-                "UTC{}{:02}:{:02}",
-                if minutes < 0 { '-' } else { '+' },
-                minutes.abs() / 60,
-                minutes.abs() % 60
-            ),
-        };
+        let zone = zone_name(offset_ms);
         let caption = if first_arrival < EARLIEST_DATE {
             "Times count from the history's own zero.".to_owned()
         } else {
@@ -80,16 +84,16 @@ impl TimeAxis {
 }
 
 #[expect(clippy::cast_precision_loss, reason = "a chart has a few hundred pixels")]
-pub(super) fn chart(pool: &PoolResults, axis: &TimeAxis) -> Markup {
+pub(super) fn chart(timeline: &Timeline, slots: Option<usize>, axis: &TimeAxis) -> Markup {
     let whole = |count: usize| i64::try_from(count).unwrap_or(i64::MAX);
-    let (timeline, slots) = (&pool.timeline, whole(pool.parallelism));
+    let slots = slots.map(whole);
     let highest = timeline
         .peaks
         .iter()
         .map(|load| whole(load[0] + load[1]))
         .max()
         .unwrap_or(0)
-        .max(slots + 1);
+        .max(slots.unwrap_or(0) + 1);
     let step = round_steps().find(|step| highest <= 4 * step).unwrap_or(1);
     let top = (highest + step - 1) / step * step;
     let x = |ms: i64| {
@@ -104,10 +108,9 @@ pub(super) fn chart(pool: &PoolResults, axis: &TimeAxis) -> Markup {
         });
         format!("M{LEFT} {BOTTOM}{}H{RIGHT}Z", steps.format(""))
     };
-    let label = format!(
-        "Up to {} running and {} queued, with {slots} slots",
-        pool.peak_running, pool.peak_queued
-    );
+    let [running, queued] = timeline.peak();
+    let with_slots = slots.map(|slots| format!(", with {slots} slots")).unwrap_or_default();
+    let label = format!("Up to {running} running and {queued} queued{with_slots}");
     html! {
         svg viewBox="0 0 370 132" role="img" aria-label=(label) {
             @for count in (0..=top / step).map(|index| index * step) {
@@ -120,7 +123,7 @@ pub(super) fn chart(pool: &PoolResults, axis: &TimeAxis) -> Markup {
             }
             path.queued d=(area(|load| load[0] + load[1])) {}
             path.running d=(area(|load| load[0])) {}
-            path.limit d={ "M" (LEFT) " " (y(slots)) "H" (RIGHT) } {}
+            @if let Some(slots) = slots { path.limit d={ "M" (LEFT) " " (y(slots)) "H" (RIGHT) } {} }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A replay as one page that needs no network and runs no script.
+//! A replay or a report as one page that needs no network and runs no script.
 
 use std::cmp::Reverse;
 
@@ -11,11 +11,29 @@ use super::verdict::{verdict, waits_long};
 use crate::sizing::simulate::results::{PlanResults, PoolResults};
 use crate::text::count;
 
-const MAX_CHARTED_POOLS: usize = 100;
+pub(super) const MAX_CHARTED_POOLS: usize = 100;
 
 pub(crate) fn page(simulation: &Simulation) -> String {
     let title =
         format!("Replay of {}", simulation.plans.iter().map(|plan| &plan.name).join(" and "));
+    let body = html! {
+        @for plan in &simulation.plans {
+            @let (summary, remarks) = verdict(plan);
+            section.verdict {
+                h2 { @if simulation.plans.len() > 1 { (plan.name) ": " } (sentence(&summary)) }
+                ul { @for remark in remarks { li { (sentence(&remark.finding)) " " span.faint { (sentence(&remark.advice)) } } } }
+            }
+        }
+        p.faint { (simulation.headline()) }
+        (charts(simulation))
+        @for each in simulation.tables() { (table(&each)) }
+        h2 { "Assumed" }
+        ul { @for line in &simulation.assumptions { li { (sentence(line)) } } }
+    };
+    document(&title, &body)
+}
+
+pub(super) fn document(title: &str, body: &Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -24,24 +42,20 @@ pub(crate) fn page(simulation: &Simulation) -> String {
             title { (title) }
             style { (PreEscaped(include_str!("replay.css"))) }
             h1 { (title) }
-            @for plan in &simulation.plans {
-                @let (summary, remarks) = verdict(plan);
-                section.verdict {
-                    h2 { @if simulation.plans.len() > 1 { (plan.name) ": " } (sentence(&summary)) }
-                    ul { @for remark in remarks { li { (sentence(&remark.finding)) " " span.faint { (sentence(&remark.advice)) } } } }
-                }
-            }
-            p.faint { (simulation.headline()) }
-            (charts(simulation))
-            @for each in simulation.tables() { (table(&each)) }
-            h2 { "Assumed" }
-            ul { @for line in &simulation.assumptions { li { (sentence(line)) } } }
+            (body)
         }
     };
     page.into_string() + "\n"
 }
 
-fn sentence(text: &str) -> Markup {
+pub(super) fn legend(axis: &TimeAxis) -> Markup {
+    html! {
+        h2 { "Pools over time" }
+        p { span.running { "■" } " running " span.queued { "■" } " queued ┄ slots. " span.faint { "Peaks are drawn, not means. " (axis.caption) } }
+    }
+}
+
+pub(super) fn sentence(text: &str) -> Markup {
     html! { @for (index, part) in text.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 
@@ -73,8 +87,7 @@ fn charts(simulation: &Simulation) -> Markup {
         _ => 340,
     };
     html! {
-        h2 { "Pools over time" }
-        p { span.running { "■" } " running " span.queued { "■" } " queued ┄ slots. " span.faint { "Peaks are drawn, not means. " (axis.caption) } }
+        (legend(&axis))
         .charts style={ "--width: " (width) "px" } {
             @for (path, plans) in used.iter().take(MAX_CHARTED_POOLS) {
                 @for (plan, pool) in plans {
@@ -83,7 +96,7 @@ fn charts(simulation: &Simulation) -> Markup {
                             code { (path) } @if simulation.plans.len() > 1 { " in " (plan.name) }
                             span.faint { (count(pool.parallelism, "slot")) ", p95 wait " (whole_duration(pool.wait_ms.p95)) ", " (pool.killed) " killed" }
                         }
-                        (chart(pool, &axis))
+                        (chart(&pool.timeline, Some(pool.parallelism), &axis))
                     }
                 }
             }
@@ -92,7 +105,7 @@ fn charts(simulation: &Simulation) -> Markup {
     }
 }
 
-fn table(table: &TitledTable) -> Markup {
+pub(super) fn table(table: &TitledTable) -> Markup {
     let class = |column: usize| if table.numeric.contains(&column) { Some("number") } else { None };
     html! {
         h2 { (table.title) }

@@ -28,7 +28,10 @@ impl Job<'_> {
     }
 
     fn needed_variables(&self) -> String {
-        self.variables.iter().chain(&["a PATH that has beeline"]).join(" and ")
+        self.variables
+            .iter()
+            .chain(&["a PATH that has curl, and beeline if you use it"])
+            .join(" and ")
     }
 }
 

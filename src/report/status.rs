@@ -1,11 +1,14 @@
 //! The state of a cluster as a table, and as JSON.
 
+use std::time::Duration;
+
+use itertools::Itertools as _;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{JSON_VERSION, table};
-use crate::change::status::ClusterStatus;
-use crate::text::printable;
+use crate::change::status::{ClusterStatus, QueryState, QueryStatus};
+use crate::text::{printable, span};
 
 /// The output of `hiveplan status --format json`.
 #[derive(Serialize, JsonSchema)]
@@ -23,7 +26,16 @@ pub(crate) fn json(status: &ClusterStatus) -> String {
 
 pub(crate) fn text(status: &ClusterStatus) -> String {
     let verdict = match status.matches_files {
-        _ if status.draining => ", at a stage of a drain",
+        _ if status.draining => match status.is_drain_running {
+            Some(true) => ", at a stage of a drain that a run is at work on",
+            Some(false) => {
+                ", at a stage of a drain that was abandoned; `hiveplan runs` has the command that finishes it"
+            }
+            None => {
+                ", at a stage of a drain; the runs saved here do not tell whether one is at work on it"
+            }
+        },
+        _ if status.active_override.is_some() => "",
         _ if status.is_active_undeclared => ", which is in none of these files",
         Some(true) => ", as the files have it",
         Some(false) => ", which is not as the files have it; see `hiveplan diff`",
@@ -31,7 +43,9 @@ pub(crate) fn text(status: &ClusterStatus) -> String {
     };
     let headline = status.plans_read.then(|| {
         let name = status.active_plan.as_deref().map_or("none".to_owned(), printable);
-        format!("Active plan: {name}{verdict}\n")
+        let title =
+            status.active_override.as_ref().map(|own| printable(&format!(", {}", own.title)));
+        format!("Active plan: {name}{}{verdict}\n", title.unwrap_or_default())
     });
     let instances = status.instances.iter().map(|instance| {
         let remark = match (&instance.error, instance.has_active_plan) {
@@ -57,7 +71,64 @@ pub(crate) fn text(status: &ClusterStatus) -> String {
         });
         let rows = (!instance.pools.is_empty())
             .then(|| table(&["pool", "running", "slots", "queued"], 1..4, rows));
-        format!("{}\n{}", printable(&(instance.name.clone() + &remark)), rows.unwrap_or_default())
+        let queries = instance.queries.as_deref().map(queries).unwrap_or_default();
+        format!(
+            "{}\n{}{queries}",
+            printable(&(instance.name.clone() + &remark)),
+            rows.unwrap_or_default()
+        )
     });
     headline.into_iter().chain(instances).collect::<Vec<_>>().join("\n")
+}
+
+fn queries(queries: &[QueryStatus]) -> String {
+    const SQL_WIDTH: usize = 60;
+    if queries.is_empty() {
+        return "\nNo query runs or waits.\n".to_owned();
+    }
+    let or_unknown =
+        |text: Option<&String>| text.map_or("unknown".to_owned(), |text| printable(text));
+    let rows = queries.iter().map(|query| {
+        let state = match query.state {
+            QueryState::Running => "running",
+            QueryState::Queued => "queued",
+            QueryState::Unknown => "unknown",
+        };
+        let pool = match &query.pool {
+            Some(pool) if query.pool_inferred => format!("{}?", printable(pool)),
+            Some(pool) => printable(pool),
+            None => "-".to_owned(),
+        };
+        let mut sql = query.sql.as_deref().unwrap_or_default().split_whitespace().join(" ");
+        if let Some((at, _)) = sql.char_indices().nth(SQL_WIDTH) {
+            sql.replace_range(at.., "…");
+        }
+        let age = span(Duration::from_millis(query.age_ms.unsigned_abs()));
+        vec![
+            age,
+            state.to_owned(),
+            pool,
+            or_unknown(query.user.as_ref()),
+            or_unknown(query.id.as_ref()),
+            printable(&sql),
+        ]
+    });
+    let mut text =
+        format!("\n{}", table(&["age", "state", "pool", "user", "id", "sql"], 0..1, rows));
+    if queries.iter().any(|query| query.pool_inferred) {
+        text += "A pool with ? is worked out from the plan. --log tells each query's pool and state exactly.\n";
+    }
+    let mut running = queries.iter().filter(|query| query.state == QueryState::Running);
+    // KILL QUERY does not unescape, and an id starts with an account's name.
+    let is_plain = |id: &&String| {
+        !id.contains("--")
+            && id.chars().all(|letter| letter.is_alphanumeric() || "_-.@".contains(letter))
+    };
+    if let Some(id) = running.find_map(|query| query.id.as_ref()).filter(is_plain) {
+        text += &format!("To end the oldest running query: KILL QUERY '{id}';\n");
+    }
+    if queries.iter().any(|query| query.state != QueryState::Running) {
+        text += "Kill no query that is or may be queued: Hive then loses a slot of its pool.\n";
+    }
+    text
 }

@@ -2,5 +2,6 @@
 
 pub(crate) mod capacity;
 pub(crate) mod history;
+pub(crate) mod recap;
 pub(crate) mod simulate;
 pub(crate) mod suggest;

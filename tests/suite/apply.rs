@@ -33,7 +33,7 @@ fn an_exit_code_of_0_alone_is_not_success() {
         .says("the active plan is `daytime`, and it is unchanged");
     assert_eq!(
         scratch.list(&format!(".hiveplan/{}", scratch.list(".hiveplan")[0])),
-        [".gitignore", "dump.tsv", "migration.sql", "rollback.sql"]
+        [".gitignore", "dump.tsv", "migration.sql", "rollback.sql", "run.json"]
     );
 }
 
@@ -416,7 +416,11 @@ fn a_second_run_from_the_folder_is_kept_off_the_same_server_and_no_other() {
         hiveplan apply plans --url jdbc:hive2://127.0.0.1:2 > other 2>&1",
     );
     scratch.run("apply plans").exits(1);
-    assert!(scratch.read("same").ends_with("is changing or draining this cluster\n4\n"));
+    let same = scratch.read("same");
+    assert!(
+        same.contains("or draining this cluster (`apply` by ") && same.ends_with(" UTC)\n4\n"),
+        "{same}"
+    );
     assert!(scratch.read("other").contains("statement 1 of 4"));
 }
 

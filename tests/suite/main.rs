@@ -29,6 +29,7 @@ mod lints;
 mod logs;
 mod lsp;
 mod minimal;
+mod on_call;
 mod policies;
 mod pool_order;
 mod promises;

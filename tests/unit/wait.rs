@@ -36,7 +36,7 @@ fn loads(pools: &[(&str, i64, i64)]) -> Metrics {
         let (running, parallelism) = (Some(running), Some(slots));
         (path.to_owned(), PoolLoad { running, parallelism, ..PoolLoad::default() })
     };
-    Metrics { pools: pools.iter().map(load).collect(), age: Duration::ZERO }
+    Metrics { pools: pools.iter().map(load).collect(), ..Metrics::default() }
 }
 
 fn gauges(running: i64, slots: i64) -> Result<Metrics, NoMetrics> {
@@ -183,7 +183,7 @@ fn a_count_that_may_be_from_before_the_stage_does_not_end_it() {
 #[test]
 fn a_count_that_is_missing_or_cannot_be_true_is_not_zero() {
     let other_pool =
-        Metrics { pools: [("bi".to_owned(), PoolLoad::default())].into(), age: Duration::ZERO };
+        Metrics { pools: [("bi".to_owned(), PoolLoad::default())].into(), ..Metrics::default() };
     for metrics in
         [gauges(-1, 4), gauges(0, 7), hadoop(0, 0), Ok(other_pool), Err(NoMetrics::ManagementOff)]
     {

@@ -41,6 +41,7 @@ pub(crate) fn execute(
     let next = migration.steps.get(run.done);
     Err(Box::new(Stopped {
         cause,
+        command: "apply",
         done: run.done,
         total: migration.steps.len(),
         next: next.map(|step| step.sql().to_owned()).unwrap_or_default(),

@@ -8,7 +8,8 @@ use itertools::Itertools as _;
 use super::reading::{Busy, TimeLimit};
 use crate::change::drain::Wait;
 use crate::change::migrate::Step;
-use crate::text::span;
+use crate::hive::active_queries::ActiveQuery;
+use crate::text::{printable, some_of, span};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Progress<'a> {
@@ -35,6 +36,8 @@ pub(crate) enum Progress<'a> {
         waited: Duration,
         busy: &'a [Busy],
     },
+    /// Those that began before the wait. The web UI does not tell which of them are in the draining pools.
+    OlderQueries(&'a [ActiveQuery]),
     /// With `after`, time has settled it, and not the metrics.
     Drained {
         wait: &'a Wait,
@@ -48,6 +51,13 @@ impl fmt::Display for Progress<'_> {
             Self::Stage { number, total } => write!(f, "Stage {number} of {total}"),
             Self::Ran { step, number, total } => write!(f, "[{number}/{total}] {}", step.sql()),
             Self::Loaded { instance } => write!(f, "{instance} has loaded the change"),
+            Self::OlderQueries(queries) => {
+                let named = queries.iter().map(|query| {
+                    let age = span(Duration::from_millis(query.age_ms.unsigned_abs()));
+                    printable(&format!("{} ({}, {age})", query.id, query.user))
+                });
+                write!(f, "  running since before this stage: {}", some_of(named, 5))
+            }
             Self::StageNotVisible => f.write_str(
                 "This stage has the pools and slots of the plan before it, so metrics cannot show that it is loaded. They must be those of the active HiveServer2."
             ),

@@ -13,6 +13,8 @@ use crate::text::span;
 #[derive(Debug)]
 pub(crate) struct Stopped {
     pub cause: StopCause,
+    /// The command that carries on from here.
+    pub command: &'static str,
     /// How many statements are known to have run, and how many there are.
     pub(super) done: usize,
     pub(super) total: usize,
@@ -113,11 +115,12 @@ impl fmt::Display for Stopped {
         if !self.is_seen && matches!(self.cause, StopCause::Statement(_)) {
             writeln!(f, "The server may also have run the next: {next}")?;
         }
-        f.write_str(if matches!(self.cause, StopCause::Wait(_)) {
-            "Next: run the same apply again; it carries on from here. Each run starts its wait anew, so raise --drain-timeout if need be.\n\
-             Hive's count can stay too high after a query is killed or cancelled. If you know how long a query can run, pass that as --drain-wait."
+        let command = self.command;
+        f.write_str(&if matches!(self.cause, StopCause::Wait(_)) {
+            format!("Next: run the same {command} again; it carries on from here. Each run starts its wait anew, so raise --drain-timeout if need be.\n\
+             Hive's count can stay too high after a query is killed or cancelled. If you know how long a query can run, pass that as --drain-wait.")
         } else {
-            "Next: fix the cause and run the same apply again; it finishes from wherever this one stopped."
+            format!("Next: fix the cause and run the same {command} again; it finishes from wherever this one stopped.")
         })
     }
 }

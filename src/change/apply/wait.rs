@@ -112,6 +112,7 @@ impl StageWait<'_> {
             }
             let timeout = self.timeout(&scrapes);
             if waited >= timeout {
+                tell_queries(&scrapes, waited, progress);
                 return Err(Unfinished { busy, timeout: Some(timeout) });
             }
             let is_news = match &last_told {
@@ -120,6 +121,7 @@ impl StageWait<'_> {
             };
             if is_news {
                 progress(Progress::Waiting { waited, busy: &busy });
+                tell_queries(&scrapes, waited, progress);
                 last_told = Some((waited, busy));
             }
         }
@@ -166,6 +168,17 @@ impl StageWait<'_> {
         }
         let limits = self.waits.iter().filter_map(|wait| self.limit(wait, scrapes));
         limits.map(TimeLimit::time).fold(DEFAULT_TIMEOUT, Duration::max)
+    }
+}
+
+/// No query has entered a draining pool since the wait began, so those that hold it up are older than that.
+fn tell_queries(scrapes: &[Scrape], waited: Duration, progress: &mut dyn FnMut(Progress<'_>)) {
+    let sources =
+        scrapes.iter().filter_map(|scrape| scrape.metrics.as_ref().ok()?.queries.as_ref());
+    let mut queries = sources.flat_map(|source| (source.0)().unwrap_or_default()).collect_vec();
+    queries.retain(|query| u128::from(query.age_ms.unsigned_abs()) > waited.as_millis());
+    if !queries.is_empty() {
+        progress(Progress::OlderQueries(&queries));
     }
 }
 

@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-use super::due::{DRAIN_GRACE, Moment, activate, wrong_active};
+use super::due::{DRAIN_GRACE, Moment, activate, make_way_for, wrong_active};
 use super::script::Script;
 use super::stages::{Stage, stages};
 use super::{Bug, Goal, Intent, Migration, Strategy, migrate};
 use crate::change::options::{Mismatch, Options};
+use crate::change::overrides::{Override, WantedOverride};
 use crate::hive::database::Database;
 use crate::hive::dump::Dump;
 use crate::hive::names::{ANY_POOL_SETTING, QUEUE_SETTING, is_copy};
-use crate::hive::stored::active_plan;
+use crate::hive::stored::{EntityType, active_plan};
 use crate::hive::version::Target;
 use crate::plan::policy::breaches;
 use crate::plan::scope::Scope;
@@ -66,8 +67,12 @@ impl Script {
         let mut timing = None;
         if let Intent::Activate { plan, .. } = intent {
             activate(&mut goals, plan);
-        } else if tells_active && let Some(moment) = moment {
-            timing = moment.choose_active(&mut goals, active_plan(&live), intent);
+        } else if tells_active {
+            timing = moment
+                .and_then(|moment| moment.choose_active(&mut goals, active_plan(&live), intent));
+            if let Some(own) = Override::active(&live) {
+                timing = Some(make_way_for(own, &mut goals, options.moment()));
+            }
         }
 
         let mut compared: BTreeSet<&str> = goals.iter().map(|goal| goal.name.as_str()).collect();
@@ -93,19 +98,80 @@ impl Script {
             ));
         }
 
+        if is_activation {
+            // It leaves every other plan alone, which is not worth a word.
+            migration.notes.clear();
+        }
+        let parts = Parts { migration, goals: &goals, strategy, compared, timing };
+        let mut script = parts.script(dump, options, scope, intent).map_err(ScriptError::Bug)?;
+        script.is_scheduled_drain = is_scheduled_drain;
+        if tells_active && !is_activation {
+            let after = &script.migration.after;
+            script.wrong_active = match Override::active(after) {
+                Some(own) if own.holds_at(options.moment()) => None,
+                Some(own) => Some(format!(
+                    "these files cannot end the override, as they have no plan `{}` to go back to",
+                    own.plan
+                )),
+                None => wrong_active(active_plan(after), &goals, scope, moment),
+            };
+        }
+        Ok(script)
+    }
+
+    /// Makes the override active, and leaves every other plan as it is.
+    pub(crate) fn of_override(
+        wanted: &WantedOverride,
+        dump: &Dump,
+        options: &Options,
+        scope: &Arc<Scope>,
+        intent: &Intent,
+    ) -> Result<Self, ScriptError> {
+        let namespace = options.namespace.as_deref();
+        let (live, strategy) = (dump.plans(namespace), strategy(&[], Some(dump), options, intent));
+        let compared: BTreeSet<String> =
+            active_plan(&live).map(str::to_owned).into_iter().collect();
+        let compared: BTreeSet<&str> = compared.iter().map(String::as_str).collect();
+        dump.tells_about(namespace, compared.iter().copied())
+            .map_err(|finding| ScriptError::Findings(vec![finding]))?;
+        let goals = [Goal::stored(&wanted.name, &wanted.plan)];
+        let mut migration = migrate(live, &goals, &strategy).map_err(ScriptError::Bug)?;
+        migration.notes.clear();
+        let parts = Parts { migration, goals: &goals, strategy, compared, timing: None };
+        parts.script(Some(dump), options, scope, intent).map_err(ScriptError::Bug)
+    }
+}
+
+/// A migration with no drain, and what it was made from.
+pub(super) struct Parts<'a> {
+    pub migration: Migration,
+    pub goals: &'a [Goal<'a>],
+    pub strategy: Strategy,
+    /// The live plans that have been compared with a goal.
+    pub compared: BTreeSet<&'a str>,
+    /// What to tell of the timetable.
+    pub timing: Option<String>,
+}
+
+impl Parts<'_> {
+    /// With the stages of a drain, if the options ask for one, and with all that the dump gives cause to say.
+    pub(super) fn script(
+        self,
+        dump: Option<&Dump>,
+        options: &Options,
+        scope: &Arc<Scope>,
+        intent: &Intent,
+    ) -> Result<Script, Bug> {
+        let Self { mut migration, goals, strategy, compared, timing } = self;
         let mut all_stages = Vec::new();
         if options.drain {
-            all_stages = stages(&migration, &goals, &strategy).map_err(ScriptError::Bug)?;
+            all_stages = stages(&migration, goals, &strategy)?;
         }
         if let Some(last) = all_stages.last() {
             migration.steps = all_stages.iter().flat_map(Stage::steps).cloned().collect();
             migration.after.clone_from(&last.migration.after);
         }
-        if is_activation {
-            // It leaves every other plan alone, which is not worth a word.
-            migration.notes.clear();
-        }
-        migration.notes.extend(drain_notes(&migration, &all_stages));
+        migration.notes.extend(drain_notes(&migration, &all_stages, intent));
 
         let mut warnings = Vec::new();
         if let Some(dump) = dump {
@@ -114,18 +180,14 @@ impl Script {
             warnings.extend(breaks_manager(dump, &migration).map(|cause| cause.to_string()));
             warnings.extend(of_settings(dump, &all_stages, intent));
         }
-        let wrong_active = if tells_active && !is_activation {
-            wrong_active(active_plan(&migration.after), &goals, scope, moment)
-        } else {
-            None
-        };
-        Ok(Self {
+        let namespace = options.namespace.as_deref();
+        Ok(Script {
             warnings,
             stages: all_stages,
             declared: goals.iter().map(|goal| goal.name.clone()).collect(),
             unknown: dump.map(|dump| dump.blind_spots(namespace, &compared)).unwrap_or_default(),
-            wrong_active,
-            is_scheduled_drain,
+            wrong_active: None,
+            is_scheduled_drain: false,
             shortage: None,
             migration,
             strategy,
@@ -136,7 +198,12 @@ impl Script {
     }
 }
 
-fn strategy(plans: &[Plan], dump: Option<&Dump>, options: &Options, intent: &Intent) -> Strategy {
+pub(super) fn strategy(
+    plans: &[Plan],
+    dump: Option<&Dump>,
+    options: &Options,
+    intent: &Intent,
+) -> Strategy {
     // A script has to run only where all its plans can.
     let declared =
         || Target::from(plans.iter().filter_map(|plan| plan.hive).all_equal_value().ok());
@@ -147,6 +214,7 @@ fn strategy(plans: &[Plan], dump: Option<&Dump>, options: &Options, intent: &Int
         keep_old: options.keep_old,
         reload: options.reload,
         supervised: intent.run_id(),
+        end: None,
     }
 }
 
@@ -165,13 +233,29 @@ pub(crate) fn breaks_manager(dump: &Dump, migration: &Migration) -> Option<Break
     (has_manager && goes_live && plan.pools.is_empty()).then(|| BreaksManager(name.to_owned()))
 }
 
-fn drain_notes(migration: &Migration, stages: &[Stage]) -> Vec<String> {
+fn drain_notes(migration: &Migration, stages: &[Stage], intent: &Intent) -> Vec<String> {
     let mut notes = Vec::new();
-    if migration.is_in_drain() {
-        notes.push("the active plan is a stage of a drain that has not finished; `hiveplan apply --drain` carries on from it".to_owned());
+    if migration.is_in_drain() && !matches!(intent, Intent::Rollback { .. }) {
+        let command = if Override::active(&migration.after).is_some() {
+            "the same `hiveplan override`"
+        } else {
+            "`hiveplan apply --drain`"
+        };
+        notes.push(format!("the active plan is a stage of a drain that has not finished; {command} carries on from it"));
     }
     if stages.len() > 1 {
-        notes.push("while pools drain, the others have smaller shares, and a client that asks for a draining pool with wmPool runs unmanaged".to_owned());
+        let mut note = "while pools drain, the others have smaller shares".to_owned();
+        // Hive grants a client's wish for a pool only by a mapping of its user or one of its groups.
+        let mappings = migration.active_before().into_iter().flat_map(|plan| &plan.mappings);
+        let mut granted = mappings
+            .filter(|(entity, _)| entity.kind != EntityType::Application)
+            .flat_map(|(_, mapping)| &mapping.pool);
+        let draining: BTreeSet<&String> =
+            stages.iter().flat_map(Stage::waits).map(|wait| &wait.pool).collect();
+        if granted.any(|pool| draining.contains(pool)) {
+            note += ", and a client that asks for a draining pool with wmPool runs unmanaged";
+        }
+        notes.push(note);
     }
     notes
 }

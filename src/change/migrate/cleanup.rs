@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::end_state::EndState;
 use super::{Goal, Step, Strategy};
 use crate::change::hazard::Hazard;
-use crate::hive::names::{OldCopy, is_copy, stage_plan_of, working_copy_of};
+use crate::hive::names::{OldCopy, is_copy, override_of, stage_plan_of, working_copy_of};
 use crate::hive::statement::Statement;
 use crate::hive::stored::{Plans, Status};
 use crate::hive::writable::is_nameable;
@@ -26,12 +26,19 @@ fn owners<'a>(goals: &'a [Goal<'_>], end: &'a EndState) -> BTreeSet<&'a str> {
         .collect()
 }
 
+/// Each run of `override` has a name of its own, so the next could not tell its copies by that.
+fn is_looked_after(owners: &BTreeSet<&str>, owner: &str) -> bool {
+    owners.contains(owner) || override_of(owner).is_some()
+}
+
 pub(super) fn drop_working_copies(live: &Plans, goals: &[Goal<'_>], end: &EndState) -> Vec<Step> {
     let owners = owners(goals, end);
     let copies =
         live.iter().filter(|(_, plan)| plan.status != Status::Active).filter_map(|(name, _)| {
-            let mut step =
-                drop_step(name, working_copy_of(name).filter(|owner| owners.contains(owner))?);
+            let mut step = drop_step(
+                name,
+                working_copy_of(name).filter(|owner| is_looked_after(&owners, owner))?,
+            );
             step.comments.push(
                 "An unfinished run left this copy. If that run is still going, it now fails."
                     .to_owned(),
@@ -49,7 +56,7 @@ pub(super) fn drop_plans(live: &Plans, goals: &[Goal<'_>], end: &EndState) -> Ve
     let owners = owners(goals, end);
     let stages = live.iter().filter(|(name, plan)| {
         stage_plan_of(name)
-            .is_some_and(|owner| plan.status == Status::Active || owners.contains(owner))
+            .is_some_and(|owner| plan.status == Status::Active || is_looked_after(&owners, owner))
             && end.active.as_ref() != Some(name)
             && !end.dropped.contains(*name)
     });
@@ -57,7 +64,17 @@ pub(super) fn drop_plans(live: &Plans, goals: &[Goal<'_>], end: &EndState) -> Ve
         comments: vec!["This was a stage of a drain.".to_owned()],
         ..drop_step(name, name)
     });
-    end.dropped.iter().map(drop).chain(stages).collect()
+    // Until a drain has ended, a second run may have to build on one of them.
+    let is_draining = end.active.as_deref().and_then(stage_plan_of).is_some();
+    let overrides = live.keys().filter(|name| {
+        override_of(name).is_some() && !is_draining && end.active.as_ref() != Some(name)
+    });
+    let overrides = overrides.map(|name| Step {
+        comments: vec!["This was an override.".to_owned()],
+        ..drop_step(name, name)
+    });
+    let dropped = end.dropped.iter().filter(|name| live.contains_key(*name));
+    dropped.map(drop).chain(stages).chain(overrides).collect()
 }
 
 /// Keeps the newest `keep` copies of each plan, counting the one that a REPLACE in `steps` will add.
@@ -95,6 +112,8 @@ pub(super) fn notes(
         live.iter().filter(|(name, _)| !declared.contains(name) && !end.dropped.contains(*name));
     let others = others
         .filter(|(name, _)| stage_plan_of(name).is_none() || end.active.as_ref() == Some(name));
+    let others =
+        others.filter(|(name, _)| override_of(stage_plan_of(name).unwrap_or(name)).is_none());
     let notes = others.filter(|(name, plan)| !is_copy(name) || plan.status == Status::Active).map(|(name, plan)| {
         let heir = goals.iter().find(|goal| goal.renamed_from == Some(name));
         match (heir, plan.status) {

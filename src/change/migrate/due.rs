@@ -5,6 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{Goal, Intent, Migration};
 use crate::change::drain::is_interim;
+use crate::change::overrides::Override;
 use crate::hive::names::{OldCopy, stage_plan_of};
 use crate::hive::stored::{Status, active_plan};
 use crate::plan::scope::Scope;
@@ -83,6 +84,25 @@ impl Moment<'_> {
             |name: &str| name == due || is_stage(name) || OldCopy::parse(name).is_some();
         is_on_its_way && migration.steps.iter().all(|step| is_of_switch(&step.plan))
     }
+}
+
+/// Until its end, an override stays active. After that, the plan that it is a copy of takes over, unless the goals have
+/// chosen another. Returns what to tell of that.
+pub(super) fn make_way_for(
+    own: Override<'_>,
+    goals: &mut [Goal<'_>],
+    at: Option<Timestamp>,
+) -> String {
+    if own.holds_at(at) {
+        activate(goals, own.name);
+        return format!("{own} is active, and is left so");
+    }
+    if goals.iter().all(|goal| goal.plan.status != Status::Active) {
+        let heir = goals.iter().find(|goal| goal.renamed_from == Some(own.plan));
+        let name = heir.map_or(own.plan.to_owned(), |heir| heir.name.clone());
+        activate(goals, &name);
+    }
+    format!("{own} is past its end")
 }
 
 /// Whether `name` is among the goals, and can be active. No other is made active, whatever its file says.

@@ -7,18 +7,21 @@ use crate::hive::names::{is_copy, stage_plan_of, working_copy_of};
 use crate::hive::stored::{Plans, Status, active_plan};
 use crate::hive::writable::is_nameable;
 
-#[derive(Debug)]
-pub(super) struct EndState {
+#[derive(Clone, Debug)]
+pub(crate) struct EndState {
     /// The plan that is ACTIVE at the end, declared or not.
     pub active: Option<String>,
     /// Live plans that a declared plan takes over from, by the declared name.
     pub predecessors: BTreeMap<String, String>,
-    /// Live plans to drop, besides copies.
+    /// Plans to drop, besides copies. Those of a rollback may never have been created.
     pub dropped: BTreeSet<String>,
 }
 
 impl EndState {
     pub(super) fn of(live: &Plans, goals: &[Goal<'_>], strategy: &Strategy) -> Self {
+        if let Some(end) = &strategy.end {
+            return end.clone();
+        }
         let declared: BTreeMap<&str, &Goal<'_>> =
             goals.iter().map(|goal| (goal.name.as_str(), goal)).collect();
         let predecessors: BTreeMap<String, String> = goals

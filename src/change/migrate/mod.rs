@@ -18,9 +18,10 @@ mod sql;
 mod stages;
 mod step;
 mod storage;
+mod undo;
 
 pub(crate) use build::{BreaksManager, ScriptError, breaks_manager, check_tests_and_policies};
-use end_state::EndState;
+pub(crate) use end_state::EndState;
 pub(crate) use goal::Goal;
 pub(crate) use replay::Bug;
 pub(crate) use reverse::Irreversible;
@@ -28,6 +29,7 @@ pub use script::Script;
 pub use stages::Stage;
 pub(crate) use step::Migration;
 pub use step::Step;
+pub(crate) use undo::{NotUndone, PastRun, Undo};
 
 use crate::hive::metastore::ServerTraits;
 use crate::hive::stored::Plans;
@@ -38,16 +40,26 @@ pub(crate) enum Intent {
     /// A person reads it or runs it, or a check asks whether there is one.
     Print,
     /// The id names the run's working copies, so that two runs never share one.
-    Apply { run_id: u32 },
+    Apply {
+        run_id: u32,
+    },
     /// The one job is to make this plan active.
-    Activate { plan: String, run_id: u32 },
+    Activate {
+        plan: String,
+        run_id: u32,
+    },
+    Rollback {
+        run_id: u32,
+    },
 }
 
 impl Intent {
     pub(crate) fn run_id(&self) -> Option<u32> {
         match self {
             Self::Print => None,
-            Self::Apply { run_id } | Self::Activate { run_id, .. } => Some(*run_id),
+            Self::Apply { run_id } | Self::Rollback { run_id } | Self::Activate { run_id, .. } => {
+                Some(*run_id)
+            }
         }
     }
 }
@@ -64,6 +76,8 @@ pub(crate) struct Strategy {
     /// `apply` gives the digits of working copies, where `diff` hashes them. It also gets a script
     /// that it can check before each step that goes live, and take up again after any statement.
     pub supervised: Option<u32>,
+    /// A rollback says what becomes of the plans as wholes. Otherwise the goals tell.
+    pub end: Option<EndState>,
 }
 
 pub(crate) fn migrate(

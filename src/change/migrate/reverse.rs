@@ -31,6 +31,7 @@ pub(crate) fn reverse(forward: &Migration, strategy: &Strategy) -> Result<Migrat
         keep_old: None,
         reload: false,
         supervised: None,
+        end: None,
     };
     let (before, after) = (&forward.before, &forward.after);
     let mut changed = forward.changed_plans();
@@ -42,15 +43,7 @@ pub(crate) fn reverse(forward: &Migration, strategy: &Strategy) -> Result<Migrat
     let (restored, created): (Vec<&str>, Vec<&str>) =
         changed.into_iter().partition(|name| before.contains_key(*name));
     for &name in &restored {
-        if !is_nameable(name) {
-            return Err(Irreversible::Unnameable(name.to_owned()));
-        }
-        let is_untouched = after.get(name).is_some_and(|plan| plan.means_the_same(&before[name]));
-        if let Some(cause) =
-            (!is_untouched).then(|| fault(name, &before[name], &strategy)).flatten()
-        {
-            return Err(Irreversible::Invalid { plan: name.to_owned(), cause });
-        }
+        check_restorable(name, &before[name], after.get(name), &strategy)?;
     }
     let goals: Vec<Goal<'_>> =
         restored.into_iter().map(|name| Goal::stored(name, &before[name])).collect();
@@ -61,6 +54,25 @@ pub(crate) fn reverse(forward: &Migration, strategy: &Strategy) -> Result<Migrat
     };
     let migration = carry_out(after.clone(), &goals, &end, &strategy)?;
     Ok(Migration { notes: Vec::new(), ..migration })
+}
+
+/// Whether statements can take a plan from `now` back to `old`.
+pub(super) fn check_restorable(
+    name: &str,
+    old: &StoredPlan,
+    now: Option<&StoredPlan>,
+    strategy: &Strategy,
+) -> Result<(), Irreversible> {
+    if !is_nameable(name) {
+        return Err(Irreversible::Unnameable(name.to_owned()));
+    }
+    if now.is_some_and(|now| now.means_the_same(old)) {
+        return Ok(());
+    }
+    match fault(name, old, strategy) {
+        Some(cause) => Err(Irreversible::Invalid { plan: name.to_owned(), cause }),
+        None => Ok(()),
+    }
 }
 
 /// Why statements could not build this plan and put it live.

@@ -66,7 +66,8 @@ pub(super) fn stages(
 
     let mut chain =
         Chain { dumped: &direct.before, live: direct.before.clone(), stages: Vec::new() };
-    let only_this = Strategy { prune: false, keep_old: None, reload: false, ..strategy.clone() };
+    let only_this =
+        Strategy { prune: false, keep_old: None, reload: false, end: None, ..strategy.clone() };
     for interim in interims {
         let name = match active_plan(&chain.live) {
             Some(name) if outgoing == incoming => name.to_owned(),

@@ -22,7 +22,7 @@ impl Checker<'_> {
             "a plan's name, which REPLACE makes longer,",
         );
         if is_copy(&name) {
-            let message = "`_old_<time>`, `_next_<8 hex digits>` and `_drain_stage_<n>` end the names of copies made during a change";
+            let message = "`_old_<time>`, `_next_<8 hex digits>`, `_drain_stage_<n>` and `_override_until_<time>` end the names of copies made during a change";
             self.report(
                 Finding::new(Code::ReservedName, &written.span, message)
                     .help("choose another ending"),

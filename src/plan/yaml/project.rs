@@ -25,6 +25,7 @@ const ENVIRONMENT: Shape = Shape {
         "hive",
         "namespace",
         "role",
+        "keep_old",
         "cluster",
         "schedule",
         "metrics",
@@ -103,6 +104,9 @@ impl Reader<'_> {
         });
         let role =
             self.parsed(fields.get("role"), |text| check_role(text).map(|()| text.to_owned()));
+        let keep_old = self.parsed(fields.get("keep_old"), |text| {
+            text.parse().map_err(|_| "write a whole number, such as 5")
+        });
         let (timetable, schedule) = match fields.get("schedule") {
             Some(node) if matches!(node.value, node::Value::Map(_)) => {
                 let timetable = self.timetable(node);
@@ -129,6 +133,7 @@ impl Reader<'_> {
             hive,
             namespace,
             role,
+            keep_old,
             cluster,
             schedule,
             timetable,

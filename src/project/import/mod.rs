@@ -20,8 +20,8 @@ use crate::change::options::{Mismatch, Options};
 use crate::change::rehearse::{CannotStart, rehearse};
 use crate::hive::dump::Dump;
 use crate::hive::hiveql::OnError;
-use crate::hive::names::{DEFAULT_NAMESPACE, OldCopy, is_copy};
-use crate::hive::stored::{Plans, StoredPlan};
+use crate::hive::names::{DEFAULT_NAMESPACE, OldCopy, is_copy, override_of};
+use crate::hive::stored::{Plans, Status, StoredPlan, active_plan};
 use crate::hive::version::Target;
 use crate::text::diagnostic::{Finding, has_errors};
 use crate::text::source::Source;
@@ -78,11 +78,12 @@ impl LivePlans {
         let chosen: BTreeSet<&str> = live.chosen.iter().map(String::as_str).collect();
         dump.tells_about(namespace, chosen.iter().copied())
             .map_err(|finding| ImportError::Findings(vec![finding]))?;
-        let warnings = if dump.gaps.is_from_show {
+        let mut warnings = if dump.gaps.is_from_show {
             vec!["SHOW does not tell the order of mappings, so none is imported; add `order` where you used WITH ORDER".to_owned()]
         } else {
             dump.blind_spots(namespace, &chosen)
         };
+        warnings.extend(live.warnings.clone());
         Ok(Self { findings: dump.warnings.clone(), warnings, notes, ..live })
     }
 
@@ -124,7 +125,8 @@ impl LivePlans {
         }
     }
 
-    fn new(plans: Plans, target: Target, choice: Choice<'_>) -> Result<Self, ImportError> {
+    fn new(mut plans: Plans, target: Target, choice: Choice<'_>) -> Result<Self, ImportError> {
+        let warnings = Vec::from_iter(leave_out_overrides(&mut plans));
         let mut chosen: BTreeSet<String> =
             choice.names.iter().map(|name| name.to_lowercase()).collect();
         if let Some(missing) = chosen.iter().find(|name| !plans.contains_key(*name)) {
@@ -136,15 +138,16 @@ impl LivePlans {
             };
             chosen.extend(plans.keys().filter(is_wanted).cloned());
         }
-        Ok(Self {
-            plans,
-            chosen,
-            target,
-            findings: Vec::new(),
-            warnings: Vec::new(),
-            notes: Vec::new(),
-        })
+        Ok(Self { plans, chosen, target, findings: Vec::new(), warnings, notes: Vec::new() })
     }
+}
+
+/// The plan that an active one is a copy of counts as the active plan. Returns what to tell of that.
+fn leave_out_overrides(plans: &mut Plans) -> Option<String> {
+    let active = active_plan(plans).and_then(override_of).map(|(plan, _)| plan.to_owned());
+    plans.retain(|name, _| override_of(name).is_none());
+    plans.get_mut(active.as_ref()?)?.status = Status::Active;
+    Some(format!("an override of `{}` is active, and its changes are not imported", active?))
 }
 
 fn other_namespaces<'a>(all: impl Iterator<Item = &'a String>, chosen: &str) -> Vec<String> {

@@ -153,13 +153,19 @@ impl Deployment {
         Ok(Self { plans, target: None, files: None, scope, options, cluster: None })
     }
 
+    /// For a job whose wanted state is in no file.
+    pub(crate) fn without_plans(scope: Scope, options: &Options) -> Self {
+        let (options, scope) = (scope.complete(options.clone()), Arc::new(scope));
+        Self { plans: Vec::new(), target: None, files: None, scope, options, cluster: None }
+    }
+
     /// Its plans, with their bases merged in.
     #[must_use]
     pub fn plans(&self) -> &[Plan] {
         &self.plans
     }
 
-    pub(crate) fn scope(&self) -> &Scope {
+    pub(crate) fn scope(&self) -> &Arc<Scope> {
         &self.scope
     }
 

@@ -68,7 +68,7 @@ impl Revision {
 }
 
 /// All but the policies and the timetable. The pattern has no `..`, so that a new key cannot be forgotten.
-fn keys(environment: &Environment) -> [(&'static str, Vec<String>); 11] {
+fn keys(environment: &Environment) -> [(&'static str, Vec<String>); 12] {
     let Environment {
         name: _,
         plans,
@@ -81,6 +81,7 @@ fn keys(environment: &Environment) -> [(&'static str, Vec<String>); 11] {
         hive,
         namespace,
         role,
+        keep_old,
         cluster,
         schedule,
         policies: _,
@@ -104,6 +105,7 @@ fn keys(environment: &Environment) -> [(&'static str, Vec<String>); 11] {
         ("namespace", namespace.iter().cloned().collect()),
         ("version of Hive", hive.iter().map(|version| version.major().to_string()).collect()),
         ("role", role.iter().cloned().collect()),
+        ("number of `_old_` copies", keep_old.iter().map(usize::to_string).collect()),
         ("metrics", sources),
         ("folder of plans", vec![as_written(plans)]),
         ("cluster file", cluster.iter().map(as_written).collect()),

@@ -29,6 +29,8 @@ pub(crate) enum HistoryError {
     TooManyRows,
     #[error("several files can only be logs of HiveServer2, and one of these is not")]
     SeveralTables,
+    #[error("it is no log of HiveServer2, and only that tells what happens in the pools")]
+    NotALog,
     #[error("it is a log, but of no query; hiveplan needs HiveServer2's own, at level INFO")]
     SilentLog,
     #[error("it has no log of HiveServer2; name a table by its file")]

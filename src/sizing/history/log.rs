@@ -8,7 +8,7 @@ use itertools::Itertools as _;
 use super::columns::Columns;
 use super::error::MAX_ROWS;
 use super::log_dag::Dag;
-use super::log_event::LogEvent;
+use super::log_event::{LogEvent, ZONE_STEP_MS};
 use super::log_files::LogFiles;
 use super::log_time::LogTime;
 use super::open::Opened;
@@ -26,8 +26,6 @@ const HEADERS: [&str; 8] = [
     "application",
     "requested_pool",
 ];
-/// Zones differ from UTC by whole quarters of an hour.
-const ZONE_STEP_MS: i64 = 900_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Loss {
@@ -118,17 +116,7 @@ impl Assembler<'_> {
     fn pass(&mut self, thread: &str, time: LogTime, event: &LogEvent<'_>) {
         self.stated_zone = time.zone_ms.or(self.stated_zone);
         let time = time.ms;
-        if let LogEvent::Received { epoch: Some(epoch), .. }
-        | LogEvent::GotSlot { epoch: Some(epoch) } = *event
-        {
-            let steps = time
-                .saturating_sub(epoch)
-                .saturating_add(ZONE_STEP_MS / 2)
-                .div_euclid(ZONE_STEP_MS);
-            if steps.abs() <= 4 * 24 {
-                self.offset = Some(steps * ZONE_STEP_MS);
-            }
-        }
+        self.offset = event.clock_offset(time).or(self.offset);
         match *event {
             LogEvent::ServerStarts => {
                 self.server_starts.insert(time);
@@ -146,7 +134,7 @@ impl Assembler<'_> {
             LogEvent::Compiling(id) => {
                 self.operations.entry(id.to_owned()).or_default().submitted.get_or_insert(time);
             }
-            LogEvent::Executing(id) => {
+            LogEvent::Executing { id, .. } => {
                 // The thread is in the middle of a DAG only after a restart, or in another server's log.
                 if let Some(dag) = self.close_dag(thread) {
                     dag.abandoned = Some(time);
@@ -157,7 +145,7 @@ impl Assembler<'_> {
                 self.workers
                     .insert(thread.to_owned(), Worker { query: Some(id.to_owned()), dag: None });
             }
-            LogEvent::Routed(client) => {
+            LogEvent::Routed { client, .. } => {
                 self.has_routes = true;
                 self.end_dag(thread, time);
                 let dag = Dag::new(time, Some(client.map(str::to_owned)));

@@ -13,11 +13,23 @@ pub(super) enum LogEvent<'a> {
         epoch: Option<i64>,
     },
     Compiling(&'a str),
-    Executing(&'a str),
-    /// The user, the groups, the application and the requested pool. Only an active plan logs this.
-    Routed([&'a str; 4]),
+    Executing {
+        id: &'a str,
+        sql: &'a str,
+    },
+    /// A further line of the text of that query.
+    MoreText(&'a str),
+    /// Only an active plan logs this.
+    Routed {
+        /// The user, the groups, the application and the requested pool.
+        client: [&'a str; 4],
+        /// Empty if it is unmanaged.
+        pool: &'a str,
+    },
     GotSlot {
         epoch: Option<i64>,
+        session: &'a str,
+        pool: &'a str,
     },
     GotSession(&'a str),
     DagStarts,
@@ -36,7 +48,42 @@ pub(super) enum LogEvent<'a> {
         took_ms: Option<i64>,
         is_cut_short: bool,
     },
+    Pool(PoolEvent<'a>),
 }
+
+/// What the workload manager says on its own threads. It knows a query by its id, or by its Tez session.
+pub(super) enum PoolEvent<'a> {
+    Violates {
+        id: &'a str,
+        trigger: &'a str,
+        kills: bool,
+    },
+    Kills {
+        id: &'a str,
+        reason: &'a str,
+    },
+    /// It stops the AM in place of killing its query, when a new plan has fewer slots.
+    Destroys {
+        session: &'a str,
+        reason: &'a str,
+    },
+    Moved {
+        session: &'a str,
+        to: &'a str,
+    },
+    Returns {
+        session: &'a str,
+    },
+    LoadsPlan,
+    HasPool {
+        path: &'a str,
+        slots: usize,
+    },
+    HasLoadedPlan,
+}
+
+/// Zones differ from UTC by whole quarters of an hour.
+pub(super) const ZONE_STEP_MS: i64 = 900_000;
 
 fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
     Some(text.split_once(start)?.1.split_once(end)?.0)
@@ -66,23 +113,29 @@ impl<'a> LogEvent<'a> {
             let (id, rest) = rest.split_once(')')?;
             match rest.strip_prefix(" has been interrupted after ") {
                 Some(took) => LogEvent::Ended { id, took_ms: ms(took), is_cut_short: true },
-                None => LogEvent::Executing(id),
+                None => {
+                    LogEvent::Executing { id, sql: rest.strip_prefix(": ").unwrap_or_default() }
+                }
             }
         } else if let Some(rest) = after("Completed executing command(queryId=") {
             let (id, took) = rest.split_once("); Time taken: ")?;
             LogEvent::Ended { id, took_ms: ms(took), is_cut_short: false }
         } else if let Some(rest) = after("Mapping input: {") {
-            let (user, rest) = rest.rsplit_once("} mapped to pool")?.0.split_once("; app ")?;
+            let (input, mapped) = rest.rsplit_once("} mapped to pool")?;
+            let (user, rest) = input.split_once("; app ")?;
             let (rest, groups) = rest.rsplit_once("; groups ")?;
             let (application, pool) = rest.rsplit_once("; pool ")?;
-            LogEvent::Routed(
-                [user, groups.trim_matches(['[', ']']), application, pool].map(or_empty),
-            )
+            LogEvent::Routed {
+                client: [user, groups.trim_matches(['[', ']']), application, pool].map(or_empty),
+                pool: or_empty(mapped.strip_prefix(": ").unwrap_or_default()),
+            }
         } else if after("Added WMEvent: EventType: GET ").is_some() {
             LogEvent::GotSlot {
                 epoch: number("EventStartTimestamp: ", " ")
                     .zip(number("elapsedTime: ", " "))
                     .and_then(|(start, took)| start.checked_add(took)),
+                session: between(message, "SessionId: ", " ").unwrap_or_default(),
+                pool: pool_of_event(message).unwrap_or_default(),
             }
         } else if let Some(rest) = after("Subscribed to counters: ") {
             LogEvent::GotSession(rest.rsplit_once(" for queryId: ")?.1)
@@ -99,6 +152,61 @@ impl<'a> LogEvent<'a> {
         } else if text.starts_with("   ") {
             let (name, value) = message.split_once(": ")?;
             LogEvent::Counter(name, value.parse().ok()?)
+        } else {
+            LogEvent::Pool(PoolEvent::parse(message)?)
+        })
+    }
+
+    /// The log's clock less UTC, if this event tells the epoch time. `time` is that of its line.
+    pub(super) fn clock_offset(&self, time: i64) -> Option<i64> {
+        let (Self::Received { epoch, .. } | Self::GotSlot { epoch, .. }) = self else {
+            return None;
+        };
+        let steps = time
+            .saturating_sub((*epoch)?)
+            .saturating_add(ZONE_STEP_MS / 2)
+            .div_euclid(ZONE_STEP_MS);
+        if steps.abs() <= 4 * 24 { Some(steps * ZONE_STEP_MS) } else { None }
+    }
+}
+
+fn pool_of_event(message: &str) -> Option<&str> {
+    Some(or_empty(message.split_once(" Pool: ")?.1.rsplit_once(" Cluster %: ")?.0))
+}
+
+impl<'a> PoolEvent<'a> {
+    fn parse(message: &'a str) -> Option<Self> {
+        let after = |start: &str| message.strip_prefix(start);
+        Some(if let Some(rest) = after("Query: ") {
+            let (id, rest) =
+                rest.strip_suffix(". Applying action.")?.split_once(". Trigger { name: ")?;
+            let (trigger, rest) = rest.split_once(", expression: ")?;
+            Self::Violates { id, trigger, kills: rest.contains("action: KILL }") }
+        } else if let Some(rest) = after("Invoking KillQuery for ") {
+            let (id, reason) = rest.split_once(": ")?;
+            Self::Kills { id, reason }
+        } else if let Some(rest) = after("Closing sessionId=") {
+            let reason = rest.strip_suffix(" without restart")?.rsplit_once(", killReason=")?.1;
+            if or_empty(reason).is_empty() {
+                return None;
+            }
+            Self::Destroys { session: rest.split_once(',')?.0, reason }
+        } else if after("Added WMEvent: EventType: MOVE ").is_some() {
+            Self::Moved {
+                session: between(message, "SessionId: ", " ")?,
+                to: pool_of_event(message)?,
+            }
+        } else if let Some(rest) = after("Returning sessionId=") {
+            Self::Returns { session: rest.split_once(',')?.0 }
+        } else if message == "Applying new resource plan" {
+            Self::LoadsPlan
+        } else if let Some(rest) = after("Adding Hive pool: [") {
+            let (path, rest) = rest.split_once(", query parallelism ")?;
+            Self::HasPool { path, slots: rest.split_once(',')?.0.parse().ok()? }
+        } else if after("Updating with ")
+            .is_some_and(|rest| rest.ends_with(" total query parallelism"))
+        {
+            Self::HasLoadedPlan
         } else {
             return None;
         })

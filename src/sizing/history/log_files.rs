@@ -57,6 +57,8 @@ impl LogFiles {
         let is_packed = log.content == Content::Packed;
         let mut file = LogFile { name: log.name, is_packed, ..LogFile::default() };
         let (mut bytes, mut number) = (Vec::new(), 0);
+        // The time of the entry with a query's text, while that text may go on.
+        let mut in_text_since = None;
         while !is_packed && read_line(&mut log.text, &mut bytes)? {
             number += 1;
             let text = String::from_utf8_lossy(&bytes);
@@ -65,12 +67,16 @@ impl LogFiles {
             if let Some(line) = &line {
                 file.add_time(line.time.ms);
                 self.has_fractions |= line.time.ms % 1000 != 0;
+                let has_text = matches!(line.event, Some(LogEvent::Executing { .. }));
+                in_text_since = if has_text { Some(line.time) } else { None };
+            } else if let Some(time) = in_text_since {
+                on_event("", time, &LogEvent::MoreText(&text))?;
             }
             if let Some(LogLine { origin, time, thread, event: Some(event) }) = line {
-                if let LogEvent::Executing(id) = event {
+                if let LogEvent::Executing { id, .. } = event {
                     self.add_query(&mut file, id, origin, time)?;
                 }
-                if let LogEvent::Executing(_) | LogEvent::Ended { .. } = event {
+                if let LogEvent::Executing { .. } | LogEvent::Ended { .. } = event {
                     self.latest_query = self.latest_query.max(Some(time.ms));
                 }
                 on_event(thread, time, &event)?;

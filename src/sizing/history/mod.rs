@@ -1,5 +1,6 @@
 //! Past queries, read as a stream from CSV, from Beeline's export of `sys.query_history`, or from HiveServer2's log.
 
+mod activity;
 mod cells;
 mod columns;
 mod error;
@@ -18,6 +19,7 @@ mod row;
 mod rows;
 mod table;
 
+pub(crate) use activity::{Activity, Intervention, Keep, Turn};
 pub(crate) use error::{BadRow, HistoryError};
 pub(crate) use groups::{Groups, read_groups};
 pub(crate) use open::{Content, HistoryFile};

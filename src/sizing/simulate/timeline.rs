@@ -27,7 +27,7 @@ fn higher(a: Load, b: Load) -> Load {
 
 impl Timeline {
     /// `at` is counted from the first arrival, and never goes back.
-    pub(super) fn record(&mut self, at: i64, load: Load) {
+    pub(crate) fn record(&mut self, at: i64, load: Load) {
         if at >= self.end_ms {
             self.extend_to(at);
         }
@@ -52,7 +52,7 @@ impl Timeline {
         self.end_ms = buckets * self.bucket_ms;
     }
 
-    pub(super) fn peak(&self) -> Load {
+    pub(crate) fn peak(&self) -> Load {
         self.peaks.iter().copied().fold([0; 2], higher)
     }
 }

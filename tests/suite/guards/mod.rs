@@ -42,7 +42,7 @@ enum Through {
 }
 
 /// `{plans}` is the paths or the `--env`. `{env}` is only the latter, as the command takes no paths.
-const COMMANDS: [(&str, Through, &[Guard]); 10] = [
+const COMMANDS: [(&str, Through, &[Guard]); 11] = [
     ("check {plans}", Through::Exit(0), &[Policy, Test]),
     ("compile {plans}", Through::Exit(0), &[Policy, Test]),
     ("diff {plans} --live {dump} --deny kills-queries", Through::Exit(0), &[Policy, Test, Hazard]),
@@ -51,13 +51,17 @@ const COMMANDS: [(&str, Through, &[Guard]); 10] = [
     ("apply {plans}", Through::Statement, &[Policy, Test, Url, Hazard, Drain]),
     ("activate night {env}", Through::Statement, &[Policy, Test, Url, Hazard, Drain]),
     ("activate --due {env}", Through::Statement, &[Policy, Test, Url, Hazard, Drain]),
+    ("override --end {env}", Through::Exit(0), &[Url]),
     ("dump --env prod", Through::Exit(0), &[Url]),
     ("import --update --env prod", Through::Exit(0), &[Url, Drain]),
 ];
 
 /// These write no SQL and reach no server. The guard on those that rewrite files has tests of its own.
-const UNGUARDED_COMMANDS: &str = "capacity completions explain factor init lsp man rehearse route \
+const UNGUARDED_COMMANDS: &str = "capacity completions explain factor init lsp man rehearse report route runs \
     schedule schema show simulate size suggest tune";
+
+/// Its guards need a past run, and are in tests/unit/jobs/rollback.rs. Those of a new override are beside them.
+const ROLLBACK: &str = "rollback";
 
 #[test]
 fn every_command_has_a_row() {
@@ -67,7 +71,7 @@ fn every_command_has_a_row() {
     let rows = COMMANDS.iter().map(|(command, ..)| command.split(' ').next().unwrap());
     assert_eq!(
         listed.collect::<BTreeSet<_>>(),
-        rows.chain(UNGUARDED_COMMANDS.split_whitespace()).collect()
+        rows.chain(UNGUARDED_COMMANDS.split_whitespace()).chain([ROLLBACK]).collect()
     );
 }
 

@@ -104,7 +104,7 @@ fn scrape(manager: &Manager) -> Scrape {
         ..PoolLoad::default()
     };
     let pools = manager.running.iter().map(|(path, running)| (path.clone(), load(path, *running)));
-    let metrics = Metrics { pools: pools.collect(), age: Duration::ZERO };
+    let metrics = Metrics { pools: pools.collect(), ..Metrics::default() };
     Scrape { instance: String::new(), metrics: Ok(metrics) }
 }
 

@@ -44,13 +44,13 @@ fn a_refusal_names_the_approvals_that_match_nothing() {
 }
 
 #[test]
-fn it_names_the_script_that_undoes_it() {
+fn it_names_the_command_that_undoes_it() {
     let world = with_day();
     world.change(&files(&[plan("day", 5, ACTIVE)]), &[], Job::Apply).unwrap();
     let lines = world.lines_with("To undo it");
-    let path = lines[0].strip_prefix("To undo it: beeline -u <jdbc-url> --force=false -f ");
-    assert!(std::fs::read_to_string(path.unwrap()).unwrap().contains("QUERY_PARALLELISM = 4"));
-    assert_eq!(world.lines_with("does not drain"), [""; 0]);
+    let path =
+        lines[0].replace("To undo it: hiveplan rollback ", "").replace(" --drain", "/rollback.sql");
+    assert!(std::fs::read_to_string(path).unwrap().contains("QUERY_PARALLELISM = 4"));
     assert_eq!(world.lines_with("Stage"), [""; 0]);
 }
 

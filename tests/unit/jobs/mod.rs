@@ -1,8 +1,10 @@
-//! `apply` and `activate` from start to end, on a model of a cluster and a clock of the test's own.
+//! The jobs that change a cluster, from start to end, on a model of a cluster and a clock of the test's own.
 
 mod activate;
 mod apply;
 mod drain;
+mod overrides;
+mod rollback;
 mod switches;
 
 use std::cell::{Cell, RefCell};
@@ -13,6 +15,8 @@ use crate::hive::dump::write_dump;
 use crate::hive::metastore::{Metastore, ServerTraits};
 use crate::hive::stored::{Plans, active_plan};
 use crate::hive::version::{Target, Version};
+use crate::jobs::overrides::Adjustment;
+use crate::jobs::rollback::RollbackRequest;
 use crate::jobs::{Change, Message};
 use crate::{
     Approvals, Deployment, Dump, Error, Instances, Memory, Options, Server, ServerError, Source,
@@ -51,6 +55,14 @@ enum Job {
     Apply,
     Activate(&'static str),
     ActivateDue,
+    /// For two hours, with each as `--set` or `--map` takes it.
+    Override(&'static [&'static str]),
+    EndOverride,
+    /// Of the newest `apply`, with this hiveplan.yaml and no plan file.
+    Rollback {
+        project: &'static str,
+        drain: bool,
+    },
 }
 
 /// The pools of one instance: path, running queries and slots.
@@ -68,6 +80,8 @@ struct World {
     /// What `/jmx` says, given the pools of the active plan with no query in them.
     metrics: Option<fn(Counts) -> Counts>,
     drain_wait: Option<Duration>,
+    /// No instance answers once so many statements have run.
+    statements_left: Cell<Option<usize>>,
     /// After a statement with the first text, somebody else runs the second.
     meddler: Cell<Option<(&'static str, &'static str)>>,
     /// What cron does at 19:00.
@@ -84,7 +98,7 @@ struct Session<'a>(&'a World, &'static str);
 impl Session<'_> {
     fn ask(&self, what: &str) -> Result<(), ServerError> {
         let Self(world, name) = *self;
-        if world.down.get() == Some(name) {
+        if world.down.get() == Some(name) || world.statements_left.get() == Some(0) {
             return Err(ServerError::lost("no route to host"));
         }
         world.asked.borrow_mut().push(format!("{name}: {what}"));
@@ -103,6 +117,7 @@ impl Server for Session<'_> {
         for sql in statements {
             self.ask(sql)?;
             world.by_hand(sql);
+            world.statements_left.set(world.statements_left.get().map(|left| left - 1));
             if let Some((after, own)) = world.meddler.get()
                 && sql.contains(after)
             {
@@ -161,6 +176,7 @@ impl World {
             down: Cell::new(None),
             metrics: None,
             drain_wait: Some(Duration::from_mins(1)),
+            statements_left: Cell::new(None),
             meddler: Cell::new(None),
             scheduled: Cell::new(None),
             asked: RefCell::default(),
@@ -223,7 +239,44 @@ impl World {
             Job::Apply => change.apply().map(drop),
             Job::Activate(name) => change.activate(name).map(drop),
             Job::ActivateDue => change.activate_due(),
+            Job::Override(texts) => {
+                let parse = |text: &&str| {
+                    Adjustment::of_mapping(text).or(Adjustment::of_setting(text)).unwrap()
+                };
+                change.override_for(
+                    Duration::from_hours(2),
+                    &texts.iter().map(parse).collect::<Vec<_>>(),
+                )
+            }
+            Job::EndOverride => change.end_override(),
+            Job::Rollback { project, drain } => {
+                let files: Memory = [Source::new("hiveplan.yaml", project)].into_iter().collect();
+                let options = Options { drain, ..Options::default() };
+                let request = RollbackRequest {
+                    run: None,
+                    save_to: self.folder.path(),
+                    environment: None,
+                    url: None,
+                    options,
+                };
+                let rollback = request.prepare(Workspace::new(&files), tell)?;
+                Change { deployment: &rollback.deployment, ..change }.rollback(&rollback)
+            }
         }
+    }
+
+    /// Runs the job, and loses the connection after so many statements. False if it has fewer.
+    fn is_cut_off(&self, after: usize, deployment: &Deployment, allow: &[&str], job: Job) -> bool {
+        self.statements_left.set(Some(after));
+        let result = self.change(deployment, allow, job);
+        let is_cut_off = self.statements_left.take() == Some(0);
+        assert!(is_cut_off || result.is_ok(), "{result:?}");
+        is_cut_off
+    }
+
+    /// Without Hive's `_old_` copies.
+    fn declared(&self) -> Plans {
+        self.plans().into_iter().filter(|(name, _)| !name.contains("_old_")).collect()
     }
 
     /// The message of a job that must fail with no statement run.

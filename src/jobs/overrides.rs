@@ -1,0 +1,131 @@
+//! `override`: a change that is not in Git, for a while.
+
+use std::io::ErrorKind;
+use std::path::Path;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::change::{Change, Wanted};
+use super::error::{Error, ErrorCause};
+use super::message::Message;
+use crate::change::drain::is_interim;
+use crate::change::options::Options;
+pub(crate) use crate::change::overrides::Adjustment;
+use crate::change::overrides::{NotOverridden, Override, WantedOverride, wanted};
+use crate::hive::dump::Dump;
+use crate::hive::stored::{Plans, active_plan};
+use crate::plan::load;
+use crate::plan::policy::breaches;
+use crate::plan::yaml::write_plan;
+use crate::project::workspace::{Deployment, ServerVersion, Workspace, WorkspaceError};
+use crate::text::diagnostic::Unreadable;
+use crate::text::source::Source;
+use crate::text::{printable, shell_word};
+
+/// An override needs the policies and no plan file, so a broken one does not stand in its way.
+pub(crate) fn deployment(
+    workspace: Workspace<'_>,
+    environment: Option<&str>,
+    options: &Options,
+) -> Result<Deployment, Error> {
+    let scope = match workspace.one_scope(&[], environment) {
+        Err(WorkspaceError::NothingNamed) => workspace.scope_without_plans(None)?,
+        scope => scope?,
+    };
+    match workspace.deployment_for(&scope, options, ServerVersion::NotYetKnown) {
+        Ok(deployment) => Ok(deployment),
+        Err(_) => Ok(Deployment::without_plans(scope, options)),
+    }
+}
+
+impl Change<'_, '_> {
+    pub(crate) fn override_for(
+        &mut self,
+        length: Duration,
+        adjustments: &[Adjustment],
+    ) -> Result<(), Error> {
+        let at = self.moment();
+        let end = at.checked_add(length).and_then(|end| Timestamp::try_from(end).ok());
+        let Some(end) = end.filter(|end| end.as_second() < YEAR_9000) else {
+            return Err(Error::new(ErrorCause::Usage("--for is too long".to_owned())));
+        };
+        let begun = self.begin("override", &[])?;
+        let live = begun.dump.plans(self.deployment.options().namespace.as_deref());
+        self.check_not_draining(&live)?;
+        if adjustments.is_empty() && Override::active(&live).is_none() {
+            return Err(Error::new(ErrorCause::Usage(
+                "no override is active; say what to change with --set or --map".to_owned(),
+            )));
+        }
+        let wanted = wanted(&live, adjustments, end)?;
+        self.check_policies(&wanted, &begun.dump)?;
+        if let Some(earlier) = Override::active(&live) {
+            (self.tell)(Message::Note(&format!("this builds on {earlier}, and takes its place")));
+        }
+        self.finish(begun, Wanted::Override(&wanted), at)?;
+
+        (self.tell)(Message::Note(&self.what_ends(wanted.end)));
+        let made = Override { name: &wanted.name, plan: &wanted.of, end: wanted.end };
+        (self.tell)(Message::Result(&printable(&format!("Active now: {made}."))));
+        Ok(())
+    }
+
+    /// A drain within one plan shows only beside its file.
+    fn check_not_draining(&self, live: &Plans) -> Result<(), NotOverridden> {
+        let Some(active) = active_plan(live) else { return Ok(()) };
+        let file = self.deployment.plans().iter().find(|plan| *plan.name == active);
+        if file.is_some_and(|file| is_interim(&live[active], &file.lower())) {
+            return Err(NotOverridden::Draining(active.to_owned()));
+        }
+        Ok(())
+    }
+
+    /// As a file, it gets all the checks that a plan from Git does.
+    fn check_policies(&self, wanted: &WantedOverride, dump: &Dump) -> Result<(), Error> {
+        let source = Source::new("<override>", &write_plan(&wanted.of, &wanted.plan, None));
+        let no_base = |path: &Path| {
+            Err(Unreadable::Io { path: path.into(), cause: ErrorKind::NotFound.into() })
+        };
+        let plans =
+            load(&[source], &no_base, self.deployment.options().target(Some(dump))).valid()?;
+        let scope = self.deployment.scope();
+        let policies = match self.deployment.plans().iter().find(|plan| *plan.name == wanted.of) {
+            Some(file) => file.policies(),
+            None => scope
+                .own_policies()
+                .iter()
+                .chain(scope.further_policies.values().flatten())
+                .cloned()
+                .collect(),
+        };
+        let found: Vec<_> = plans.iter().flat_map(|plan| breaches(plan, &policies)).collect();
+        if found.is_empty() { Ok(()) } else { Err(found.into()) }
+    }
+
+    fn what_ends(&self, end: Timestamp) -> String {
+        let scope = self.deployment.scope();
+        let environment = scope
+            .environment()
+            .map(|name| format!(" --env {}", shell_word(name)))
+            .unwrap_or_default();
+        let by_hand = format!("`hiveplan override --end --drain{environment}`");
+        let a_year_on = end.checked_add(SignedDuration::from_hours(24 * 366)).unwrap_or(end);
+        let switches = scope
+            .own_timetable()
+            .map(|timetable| timetable.switches(end, a_year_on))
+            .unwrap_or_default();
+        match switches.first() {
+            Some(switch) => format!(
+                "the first `activate --due` or `apply` after its end ends it; the timetable has one due at {}. To end it sooner, run {by_hand}",
+                switch.at.strftime("%Y-%m-%d %H:%M %Z")
+            ),
+            None => format!(
+                "nothing is scheduled to end it. Run {by_hand} when it is time. After its end the drift check fails, and `activate --due` or `apply` ends it too"
+            ),
+        }
+    }
+}
+
+/// Its name has four digits for the year.
+const YEAR_9000: i64 = 221_845_392_000;

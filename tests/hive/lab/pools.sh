@@ -34,7 +34,9 @@ use_pools() {
   settings+=(
     hive.execution.engine=tez hive.server2.tez.interactive.queue=default hive.execution.mode=llap hive.llap.execution.mode=all
     hive.user.install.directory="$1/install" hive.jar.directory="$1/install" hadoop.tmp.dir="$1/tmp"
-    tez.local.mode=true tez.ignore.lib.uris=true tez.runtime.io.sort.mb=4 tez.am.sleep.time.before.exit.millis=0
+    tez.local.mode=true tez.ignore.lib.uris=true tez.runtime.io.sort.mb=4
+    # With no YARN to say that an AM has ended, a killed query that has missed its last status asks for it for ever.
+    tez.am.sleep.time.before.exit.millis=3000
     # In local mode an AM's id is the millisecond of its start, so two must not start together.
     hive.server2.tez.sessions.init.threads=1
     # Otherwise Hive routes every query as the user that the server runs as.

@@ -30,6 +30,13 @@ pub(crate) fn active(state: &BTreeMap<String, Facts>) -> &Facts {
     state.values().find(|facts| facts.contains("status ACTIVE")).expect("no plan is active")
 }
 
+/// The path of the rollback.sql that a run has saved.
+pub(crate) fn rollback_script(said: &str) -> String {
+    let folder =
+        said.split_once("To undo it: hiveplan rollback ").unwrap().1.split_whitespace().next();
+    format!("{}/rollback.sql", folder.unwrap())
+}
+
 /// A lock left behind would stop the next change.
 #[track_caller]
 fn is_stopped_by_its_guard(hive: &Hive, script: &str) {
@@ -221,7 +228,7 @@ fn hazards_need_allowing_and_the_rollback_restores(hive: &Hive) {
     assert_eq!(hive.state(), before);
     let rollback_of_apply = || {
         let said = scratch.run("apply plans --allow kills-queries:etl").exits(0).stderr;
-        scratch.read(said.split_once("--force=false -f ").unwrap().1.lines().next().unwrap())
+        scratch.read(&rollback_script(&said))
     };
     let first = rollback_of_apply();
     assert!(hive.state()["daytime"].contains("pool etl 0.3 2 false"));

@@ -153,7 +153,11 @@ fn further_arguments_cannot_swallow_or_undo_ours(hive: &Hive) {
         "--beeline-arg=--delimiter=$$ --beeline-arg=--outputformat=csv2 --beeline-arg=-i --beeline-arg={}",
         scratch.path("init.sql").display()
     );
-    scratch.run(&format!("apply daytime.yaml {flags}")).exits(0).says("Applied");
+    let beeline = lab("warm-beeline");
+    scratch
+        .run(&format!("apply daytime.yaml {flags} --beeline {beeline}"))
+        .exits(0)
+        .says("Applied");
     assert!(hive.state()["daytime"].contains("status ACTIVE"));
 
     // With `force`, the statements after a failed one would run, and be reported as done.

@@ -10,7 +10,9 @@ use crate::support::random::Random;
 
 crate::on_both_servers!(
     both_connections_store_and_dump_awkward_names_alike,
-    cut_at_each_statement_it_is_whole_and_finishes,
+    cut_at_each_statement_apply_is_whole_and_finishes,
+    cut_at_each_statement_rollback_is_whole_and_finishes,
+    cut_at_each_statement_override_is_whole_and_finishes,
     the_library_connects_by_itself,
 );
 
@@ -49,44 +51,67 @@ fn both_connections_store_and_dump_awkward_names_alike(hive: &Hive) {
     );
 }
 
-fn cut_at_each_statement_it_is_whole_and_finishes(hive: &Hive) {
+/// `prepare` is what hiveplan does first. Outside the matrix, only some of the cuts are made: one in `stride` statements.
+fn cut_at_each_statement(hive: &Hive, prepare: &str, command: &str, stride: usize) {
+    // An environment tells a rollback its cluster, whatever the proxy's address.
+    hive.scratch.write(
+        "hiveplan.yaml",
+        "environments: {prod: {plans: plans, url_variable: PROD, connect: direct}}",
+    );
+    let run =
+        |url: &str, command: &str| hive.scratch.bash(&format!("PROD='{url}' hiveplan {command}"));
     let prepare = || {
         start_with_daytime(hive);
         hive.scratch.edit("plans/daytime.yaml", "fraction: 0.7", "fraction: 0.6");
         hive.scratch.edit("plans/daytime.yaml", "fraction: 0.3", "fraction: 0.4");
+        run(&hive.url, prepare).ok();
     };
+    // Without the names, as each override has its own.
+    let contents = || hive.state().into_values().collect::<Vec<_>>();
     prepare();
-    let old = hive.state();
-    let whole = hive.scratch.run("apply plans --connect direct").exits(0);
-    let (new, count) =
-        (hive.state(), whole.stderr.lines().filter(|line| line.starts_with('[')).count());
+    let old = active(&hive.state()).clone();
+    let whole = run(&hive.url, command).exits(0);
+    let count = whole.stderr.lines().filter(|line| line.starts_with('[')).count();
+    let (new, expected) = (active(&hive.state()).clone(), contents());
     assert!(count >= 5 && old != new);
-    for at in 1..=count {
-        for has_run in [false, true] {
-            if has_run != (at % 2 == 0) && std::env::var_os("LONG_TRIALS").is_none() {
-                continue;
-            }
-            prepare();
-            let mut seen = 0;
-            let url = proxy::start(&hive.url, move |call| {
-                let is_change =
-                    ["CREATE ", "ALTER ", "REPLACE ", "DROP "].iter().any(|verb| has(call, verb));
-                seen += usize::from(is_change);
-                match (is_change && seen == at, has_run) {
-                    (false, _) => Fate::Passes,
-                    (true, false) => Fate::IsLost,
-                    (true, true) => Fate::AnswerIsLost,
-                }
-            });
-            let cut = hive.scratch.run(&format!("apply plans --connect direct --url '{url}'"));
-            let cut =
-                cut.says("connection to HiveServer2 is lost").says("run the same apply again");
-            assert!(cut.code != 0 && !cut.all().contains(&format!("[{at}/{count}]")), "{cut:?}");
-            assert!([active(&old), active(&new)].contains(&active(&hive.state())), "cut at {at}");
-            hive.scratch.run("apply plans --connect direct").ok();
-            assert_eq!(hive.state(), new, "cut at {at}");
+    for (at, has_run) in itertools::iproduct!(1..=count, [false, true]) {
+        let is_in_short_trial = (count - at) % stride == 0 && has_run == (at % 2 == 0);
+        if !is_in_short_trial && std::env::var_os("LONG_TRIALS").is_none() {
+            continue;
         }
+        prepare();
+        let mut seen = 0;
+        let url = proxy::start(&hive.url, move |call| {
+            let is_change =
+                ["CREATE ", "ALTER ", "REPLACE ", "DROP "].iter().any(|verb| has(call, verb));
+            seen += usize::from(is_change);
+            match (is_change && seen == at, has_run) {
+                (false, _) => Fate::Passes,
+                (true, false) => Fate::IsLost,
+                (true, true) => Fate::AnswerIsLost,
+            }
+        });
+        let name = command.split(' ').next().unwrap();
+        let cut = run(&url, command)
+            .says("connection to HiveServer2 is lost")
+            .says(&format!("run the same {name} again"));
+        assert!(cut.code != 0 && !cut.all().contains(&format!("[{at}/{count}]")), "{cut:?}");
+        assert!([&old, &new].contains(&active(&hive.state())), "cut at {at}");
+        run(&hive.url, command).ok();
+        assert_eq!(contents(), expected, "cut at {at}");
     }
+}
+
+fn cut_at_each_statement_apply_is_whole_and_finishes(hive: &Hive) {
+    cut_at_each_statement(hive, "check", "apply", 2);
+}
+
+fn cut_at_each_statement_rollback_is_whole_and_finishes(hive: &Hive) {
+    cut_at_each_statement(hive, "apply", "rollback", 3);
+}
+
+fn cut_at_each_statement_override_is_whole_and_finishes(hive: &Hive) {
+    cut_at_each_statement(hive, "check", "override --set bi.parallelism=25 --for 2h", 7);
 }
 
 fn the_library_connects_by_itself(hive: &Hive) {

@@ -63,7 +63,7 @@ fn a_plan_built_by_hand_is_imported_changed_watched_and_rolled_back(hive: &Hive)
     hive.sql("ALTER RESOURCE PLAN daytime ACTIVATE;");
 
     // The script has to bring its own role.
-    let rollback = said.split_once("--force=false -f ").unwrap().1.lines().next().unwrap();
+    let rollback = crate::apply::rollback_script(&said);
     scratch
         .bash(&format!("'{}' -u '{}' --force=false -f {rollback}", lab("beeline"), hive.url))
         .ok();

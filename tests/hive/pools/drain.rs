@@ -28,7 +28,7 @@ impl<'a> Apply<'a> {
         Self::as_command(cluster, "apply", flags)
     }
 
-    fn as_command(cluster: &'a Cluster, name: &str, flags: &str) -> Self {
+    pub(super) fn as_command(cluster: &'a Cluster, name: &str, flags: &str) -> Self {
         let log = std::fs::File::create(cluster.scratch.path("apply.log")).unwrap();
         let mut command = cluster.scratch.command("hiveplan");
         command.args([name, "--drain"]).args(flags.split(' '));

@@ -2,6 +2,7 @@
 
 mod direct;
 mod drain;
+mod incident;
 mod runtime;
 
 use std::cell::Cell;

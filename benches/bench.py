@@ -478,6 +478,19 @@ def log(folder: Path) -> None:
     print(f"a log of {len(text) // 100} MB: {large.seconds:.2f} s in {large.mib:.0f} MiB; a tenth: {small.seconds:.2f} s; ratio {large.seconds / small.seconds:.1f}")
 
 
+def on_call(folder: Path) -> None:
+    text, file, reports = (ROOT / "tests/data/logs/hive4.log").read_text(), folder / "hive.log", []
+    for copies in (1800, 18_000):
+        with file.open("w") as log_file:
+            log_file.writelines(text.replace("root_2026", f"q{copy}_") for copy in range(copies))
+        reports.append(measure([HIVEPLAN, "report", "--history", file], 3))
+    small, large = reports
+    status = measure([HIVEPLAN, "status", "--log", file], 3)
+    replay = measure([HIVEPLAN, "simulate", ROOT / "plans/daytime.yaml", "--history", file], 3)
+    print(f"report on {file.stat().st_size / 1e9:.2f} GB: {large.seconds:.2f} s in {large.mib:.0f} MiB; ratio to a tenth {large.seconds / small.seconds:.1f}")
+    print(f"status --log on the same: {status.seconds:.2f} s in {status.mib:.0f} MiB; ratio to simulate {status.seconds / replay.seconds:.2f}")
+
+
 def lsp(folder: Path) -> None:
     """HIVEPLAN_BENCH_PLAN is the plan file to edit. Without it, the base of a company of 25 teams."""
     company(folder, 25)
@@ -506,7 +519,7 @@ def limits(folder: Path) -> None:
     print(f"slowest refusal: {max(timing.seconds for timing in timings):.2f} s; most memory: {max(timing.mib for timing in timings):.0f} MiB")
 
 
-BENCHMARKS: dict[str, Callable[[Path], None]] = {run.__name__: run for run in (check, apply, many, diff, growth, limits, simulate, suggest, log, lsp, pools, traces)}
+BENCHMARKS: dict[str, Callable[[Path], None]] = {run.__name__: run for run in (check, apply, many, diff, growth, limits, simulate, suggest, log, on_call, lsp, pools, traces)}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

@@ -178,7 +178,11 @@ impl Undo {
         changed.retain(|name| !is_copy(name) && !is_alike(before.get(name), after.get(name)));
 
         let active = self.active_at_end(&before, &live, options, scope)?;
-        if active.as_deref() != active_plan(&live) {
+        // A rollback that was cut off just after it switched back has that plan's copies still to drop.
+        let has_switched_back = !self.attempts.is_empty()
+            && active.as_deref() == active_plan(&before)
+            && active.as_deref() != active_plan(&after);
+        if active.as_deref() != active_plan(&live) || has_switched_back {
             changed.extend(active.clone());
         }
         let names = || changed.iter().map(String::as_str);

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::exit::CliResult;
+use super::exit::{CliResult, Stop};
 use super::files::WORKSPACE;
-use super::flags::{AtFlag, CleanupFlags, ServerFlags};
+use super::flags::{AtFlag, CleanupFlags, ServerFlags, TextOrJson};
 use super::plans::{PlanSet, read_state};
 use super::run::RunFlags;
 use super::terminal;
-use crate::Options;
-use crate::jobs::Change;
+use crate::jobs::{Change, Message};
+use crate::{Options, report};
 
 /// Change a server to match these plans, and confirm that it does
 #[derive(Args)]
@@ -27,6 +27,9 @@ pub(super) struct Apply {
     /// Swap the active plan even if it is unchanged, so that this HiveServer2 loads it
     #[arg(long)]
     reload: bool,
+    /// With json, stdout has only how the run has ended, and what refused it
+    #[arg(long, value_enum, default_value = "text")]
+    format: TextOrJson,
     #[command(flatten)]
     at: AtFlag,
     #[command(flatten)]
@@ -39,6 +42,23 @@ pub(super) struct Apply {
 
 impl Apply {
     pub(super) fn run(self) -> CliResult {
+        if matches!(self.format, TextOrJson::Text) {
+            return self.apply(&terminal::tell);
+        }
+        let result = self.apply(&terminal::tell_on_stderr);
+        let json = match &result {
+            Ok(()) => report::apply::applied(),
+            Err(Stop::Library(error)) => {
+                report::apply::not_applied(error.to_string(), error.refused_for())
+            }
+            Err(stop) => report::apply::not_applied(stop.to_string(), None),
+        };
+        // The exit code is about the cluster, even where stdout is full.
+        terminal::print(&json).unwrap_or_else(|stop| terminal::report(&stop));
+        result
+    }
+
+    fn apply(self, tell: &dyn Fn(Message<'_>)) -> CliResult {
         let scope = self.plans.scope()?;
         let options = Options {
             reload: self.reload,
@@ -50,7 +70,7 @@ impl Apply {
         let base = read_state(&self.base, &scope, deployment.options())?;
         let (mut instances, approvals) =
             (self.run.instances(&deployment)?, self.run.approvals(base));
-        Change::new(&deployment, &mut instances, &approvals, &terminal::tell).apply()?;
+        Change::new(&deployment, &mut instances, &approvals, tell).apply()?;
         Ok(())
     }
 }

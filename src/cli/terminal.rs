@@ -75,6 +75,15 @@ pub(super) fn tell(message: Message<'_>) {
     }
 }
 
+/// For a run whose stdout is JSON.
+pub(super) fn tell_on_stderr(message: Message<'_>) {
+    match message {
+        Message::Result(line) => say(line),
+        Message::Diff(diff) => say_styled(diff),
+        other => tell(other),
+    }
+}
+
 /// For a scheduled run, whose output is read long after.
 pub(super) fn tell_with_time(message: Message<'_>) {
     match message {

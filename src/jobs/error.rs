@@ -7,6 +7,7 @@ use crate::change::{apply, migrate, options, overrides, rehearse};
 use crate::connect::server::{ServerError, Trouble};
 use crate::project::{import, workspace};
 use crate::report;
+use crate::report::apply::RefusedFor;
 use crate::sizing::{capacity, simulate, suggest};
 use crate::text::count;
 use crate::text::diagnostic::{Finding, Unreadable};
@@ -151,6 +152,25 @@ impl Error {
             },
             _ => ErrorKind::Invalid,
         }
+    }
+
+    pub(crate) fn refused_for(&self) -> Option<RefusedFor> {
+        if self.kind() != ErrorKind::Refused {
+            return None;
+        }
+        Some(match &*self.0 {
+            ErrorCause::StoppedSavedRun { error, .. } => return error.refused_for(),
+            ErrorCause::Blocked(
+                apply::Blocked::Hazards { .. } | apply::Blocked::Lagging { .. },
+            ) => RefusedFor::Hazard,
+            ErrorCause::Blocked(apply::Blocked::Drift(_)) => RefusedFor::Drift,
+            ErrorCause::NotLocked(_) => RefusedFor::OtherRun,
+            ErrorCause::Stopped(stopped) => match stopped.cause {
+                apply::StopCause::Wait(_) => RefusedFor::DrainTimeout,
+                _ => RefusedFor::OtherRun,
+            },
+            _ => RefusedFor::Other,
+        })
     }
 }
 

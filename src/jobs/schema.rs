@@ -23,6 +23,7 @@ pub(crate) enum Name {
     Schedule,
     Runs,
     Report,
+    Apply,
 }
 
 pub(crate) fn schema(name: Name) -> String {
@@ -35,6 +36,7 @@ pub(crate) fn schema(name: Name) -> String {
         Name::Simulate => of::<report::simulation::Simulation>(),
         Name::Status => of::<report::status::StatusReport<'_>>(),
         Name::Schedule => of::<report::timetable::ScheduleReport<'_>>(),
+        Name::Apply => of::<report::apply::ApplyReport>(),
         Name::Runs => of::<report::runs::RunsReport<'_>>(),
         Name::Report => of::<report::recap::RecapReport<'_>>(),
         Name::Check => of::<report::findings::CheckReport>(),

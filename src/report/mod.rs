@@ -1,5 +1,6 @@
 //! Results as text, for terminals and for programs.
 
+pub(crate) mod apply;
 pub(crate) mod capacity;
 mod chart;
 pub(crate) mod ci;

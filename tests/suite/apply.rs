@@ -44,6 +44,27 @@ fn reports_of_success_are_checked_against_the_server() {
 }
 
 #[test]
+fn json_tells_a_pipeline_how_it_has_ended_and_what_refused_it() {
+    let scratch = with_beeline("grep -o 'done-[0-9]*' \"${@: -1}\"");
+    let ends = |flags: &str, code: i32| {
+        let result = scratch.run(&format!("apply plans --format json {flags}")).exits(code).json();
+        assert_eq!(crate::schemas::errors("apply", &result), [""; 0]);
+        assert_eq!((result["applied"] == true, result["error"].is_null()), (code == 0, code == 0));
+        result["refusal"].as_str().unwrap_or("none").to_owned()
+    };
+    assert_eq!(ends("", 4), "other-run");
+    scratch.write("base/daytime.yaml", shipped("plans/daytime.yaml"));
+    scratch.edit("base/daytime.yaml", "parallelism: 20", "parallelism: 7");
+    assert_eq!(ends("--base base", 4), "drift");
+    scratch.edit("plans/daytime.yaml", "parallelism: 25", "parallelism: 2");
+    assert_eq!(ends("", 4), "hazard");
+    scratch.edit("plans/daytime.yaml", "parallelism: 2", "parallelism: 0");
+    assert_eq!(ends("", 1), "none");
+    scratch.edit("plans/daytime.yaml", "parallelism: 0", "parallelism: 20");
+    assert_eq!(ends("", 0), "none");
+}
+
+#[test]
 fn a_failed_statement_is_named() {
     let scratch =
         with_beeline("echo done-0; echo 'Error: no such luck (state=08S01,code=1)' >&2; exit 2");
@@ -104,10 +125,12 @@ fn a_wrapper_that_answers_and_leaves_a_child_behind_has_succeeded() {
 #[test]
 fn a_signal_stops_apply_at_any_time_and_it_says_what_it_has_left() {
     for signal in ["INT", "TERM"] {
-        let wait = format!("echo $$ > beeline.pid; sleep 0.3; kill -{signal} $PPID; sleep 60");
-        let scratch = with_beeline(&format!("echo done-0; {wait}"));
+        let wait = format!("echo $$ > beeline.pid; kill -{signal} $PPID; sleep 60");
+        let scratch = with_beeline(&format!(
+            "echo done-0; until grep -qF '[1/4]' log; do sleep 0.02; done; {wait}"
+        ));
         scratch
-            .run("apply plans")
+            .bash("trap 'cat log' EXIT; hiveplan apply plans 2> log")
             .exits(1)
             .says("interrupted after 1 of 4 statements")
             .says("the active plan is `daytime`, and it is unchanged")
@@ -196,7 +219,8 @@ fn a_denial_that_trails_the_last_result_is_named() {
     let denial = "Error: HiveAccessControlException Permission denied: [ADMIN PRIVILEGE on INPUT]";
     let program = format!(
         "if grep -q sys.wm_pools \"${{@: -1}}\"; then echo 'Error: Table not found' >&2; exit; fi
-         printf 'hiveplan_dump\\n%s\\n' begin end; (sleep 0.3; echo '{denial}' >&2) &"
+         printf 'hiveplan_dump\\n%s\\n' begin end
+         (while kill -0 $$ 2> /dev/null; do sleep 0.02; done; echo '{denial}' >&2) &"
     );
     with_beeline("exit 0")
         .write_program("bin/beeline", &program)

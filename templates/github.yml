@@ -10,6 +10,10 @@ on:
 permissions:
   contents: read
 
+env:
+  # With 'true', a merge lets running queries finish, and needs no approval to kill them.
+  HIVEPLAN_DRAIN: 'false'
+
 jobs:
   # A pull request can run any code, so this job has no secret and no route to a cluster.
   review:
@@ -69,7 +73,7 @@ jobs:
         with:
           fetch-depth: 0
       - run: bash ci/hiveplan.sh apply "$ENVIRONMENT"
-      - name: Keep the dump and the rollback script
+      - name: Keep the run, for `hiveplan rollback`
         if: always()
         uses: actions/upload-artifact@v4
         with:

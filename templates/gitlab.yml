@@ -1,5 +1,7 @@
 variables:
   GIT_DEPTH: 0
+  # With 'true', a merge lets running queries finish, and needs no approval to kill them.
+  HIVEPLAN_DRAIN: 'false'
 
 # A merge request can run any code, so this job has no protected variable and no route to a cluster.
 review:
@@ -30,9 +32,12 @@ review:
   environment: $ENVIRONMENT
   resource_group: hiveplan-$ENVIRONMENT
   script:
-    # The job's own token cannot push the mark.
-    - git remote set-url --push origin "$CI_PROJECT_URL.git"
-    - git config credential.helper '!printf "username=hiveplan\npassword=%s\n" "$HIVEPLAN_GITLAB_TOKEN"; :'
+    # The job's own token cannot push the mark, and the runner puts it into every URL of the project that names no user.
+    - git remote set-url --push origin "${CI_PROJECT_URL%%://*}://hiveplan@${CI_PROJECT_URL#*://}.git"
+    # The empty helper hides the runner's from this user.
+    - helper="credential.$(git remote get-url --push origin).helper"
+    - git config --replace-all "$helper" ''
+    - git config --add "$helper" '!printf "username=hiveplan\npassword=%s\n" "$HIVEPLAN_GITLAB_TOKEN"; :'
     - bash ci/hiveplan.sh apply "$ENVIRONMENT"
   artifacts:
     when: always
@@ -48,7 +53,7 @@ apply-prod:
   variables:
     ENVIRONMENT: prod
   needs:
-    # Dev's rollback script must not end up among prod's.
+    # Dev's saved run must not end up among prod's.
     - job: apply-dev
       artifacts: false
 

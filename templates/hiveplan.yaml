@@ -3,8 +3,10 @@ environments:
   dev:
     plans: plans/dev
     url_variable: DEV_HIVE_URL
+    metrics: auto
     keep_old: 5
   prod:
     plans: plans/prod
     url_variable: PROD_HIVE_URL
+    metrics: auto
     keep_old: 5

@@ -27,6 +27,7 @@ pub(super) struct Init {
 #[derive(Clone, Copy, ValueEnum)]
 enum Forge {
     Github,
+    GithubEnterprise,
     Gitlab,
 }
 
@@ -34,6 +35,7 @@ impl Init {
     pub(super) fn run(self) -> CliResult {
         let pipeline = match self.ci {
             Forge::Github => Pipeline::GitHub,
+            Forge::GithubEnterprise => Pipeline::GitHubEnterprise,
             Forge::Gitlab => Pipeline::GitLab,
         };
         let existing = if self.force { Existing::Overwrite } else { Existing::Refuse };

@@ -13,6 +13,7 @@ use crate::report;
 #[derive(Clone, Copy)]
 pub(crate) enum Pipeline {
     GitHub,
+    GitHubEnterprise,
     GitLab,
 }
 
@@ -24,12 +25,14 @@ pub(crate) fn init(
 ) -> Result<Written, Error> {
     let plan_schema = report::json(&schema::plan());
     let project_schema = report::json(&schema::of::<Project>());
+    let enterprise = starter::github_enterprise();
     let mut files: Vec<(&str, &str)> = starter::PLANS.to_vec();
     files.push((starter::PLAN_SCHEMA, &plan_schema));
     files.push((starter::PROJECT_SCHEMA, &project_schema));
     files.extend(starter::CHECKS);
     files.push(match pipeline {
         Pipeline::GitHub => starter::GITHUB,
+        Pipeline::GitHubEnterprise => (starter::GITHUB.0, &enterprise),
         Pipeline::GitLab => starter::GITLAB,
     });
     let files = files.into_iter().map(|(path, text)| (path_clean::clean(folder.join(path)), text));

@@ -40,6 +40,8 @@ comment() {
 
 post_to_github() {
   local issues=repos/$GITHUB_REPOSITORY/issues id
+  # Unless told, gh would ask github.com, also from GitHub Enterprise Server.
+  export GH_HOST=${GITHUB_SERVER_URL#*://}
   # Anybody can write the marker, so the author counts too.
   id=$(gh api --paginate "$issues/$NUMBER/comments" \
     --jq '.[] | select(.user.login == "github-actions[bot]") | "\(.id)\t\(.body | split("\n")[0])"' |
@@ -74,18 +76,23 @@ mark() {
   push_mark "$1" "$commit" --force
 }
 
+# advise FILE ENV. FILE has the JSON of `hiveplan apply`, with one key on each line.
 advise() {
-  if grep -qF 'Somebody else may be changing plans' "$1"; then
-    echo "Find out who else is changing plans. When they have finished, run this job again. See ci/README.md."
-  elif grep -qF 'matches neither the base nor the goal' "$1"; then
-    echo "In this pipeline, run 'hiveplan import --env $2 --update' in a clone, and merge the result. See ci/README.md."
-  elif grep -qF 'To go ahead, add: --allow' "$1"; then
-    echo "In this pipeline, --allow X is a line 'Hiveplan-Allow: X' in a commit message. See ci/README.md, for --drain too."
-  fi
+  case $(sed -n 's/^ *"refusal": "\([a-z-]*\)".*/\1/p' "$1") in
+    other-run) echo "Find out who else is changing plans. When they have finished, run this job again. See ci/README.md." ;;
+    drift) echo "In this pipeline, run 'hiveplan import --env $2 --update' in a clone, and merge the result. See ci/README.md." ;;
+    hazard) echo "In this pipeline, --allow X is a line 'Hiveplan-Allow: X' in a commit message, and --drain is HIVEPLAN_DRAIN. See ci/README.md." ;;
+    drain-timeout) echo "Run this job again once those queries have ended. It carries on with the drain." ;;
+  esac
 }
 
 apply() {
   local head seen last approval flags=() status=0
+  case ${HIVEPLAN_DRAIN:-false} in
+    true) flags+=(--drain) ;;
+    false) ;;
+    *) fail "Nothing was changed: HIVEPLAN_DRAIN must be true or false, and is $HIVEPLAN_DRAIN." ;;
+  esac
   head=$(git rev-parse HEAD)
   # A runner may keep its clone, and with it a mark that has been deleted since.
   git fetch --quiet --prune origin "+$marks/*:$marks/*" '+refs/tags/applied/*:refs/tags/applied/*'
@@ -121,12 +128,8 @@ apply() {
   push_mark "$1" "${last:-nothing}" "--force-with-lease=$marks/$1:$seen" ||
     fail "Nothing was changed: this job cannot push $marks/$1, which records what is applied. See ci/README.md."
 
-  # tee outlives a cancelled job's signal, so that hiveplan can still say where it stopped.
-  {
-    hiveplan apply --env "$1" --base "$earlier" ${flags[@]+"${flags[@]}"} 2>&1 >&3 |
-      (trap '' INT TERM && tee "$scratch/stderr" >&2)
-  } 3>&1 || status=$?
-  [[ $status != 4 ]] || advise "$scratch/stderr" "$1" >&2
+  hiveplan apply --env "$1" --base "$earlier" --format json ${flags[@]+"${flags[@]}"} > "$scratch/result.json" || status=$?
+  advise "$scratch/result.json" "$1" >&2
   [[ $status == 0 ]] || return "$status"
   push_mark "$1" "$head" --force ||
     fail "The change is applied to $1, but the push of $marks/$1 failed." \

@@ -1,9 +1,12 @@
 //! The pipeline that `init` writes, run step by step in a scratch repository against a real server.
 
+use std::io::{BufRead as _, BufReader};
+use std::process::{Child, Stdio};
+
 use serde_json::{Value, json};
 
 use crate::server::Hive;
-use crate::support::cli::{Run, Scratch, repository};
+use crate::support::cli::{Run, Scratch, repository, shipped};
 
 const MARK: &str = "refs/hiveplan/applied/prod";
 
@@ -15,6 +18,7 @@ done"#;
 
 /// Only `gh api`, as in an old release. Each comment is a file in `comments`.
 const GH: &str = r#"cd "$RUNNER_TEMP/comments"; body=${6#body=@}
+[[ $GH_HOST == forge.invalid ]] || exit 1
 case "$*" in
   'api --paginate repos/o/r/issues/7/comments --jq '*'github-actions[bot]'*) for id in $(ls); do printf '%s\t%s\n' "$id" "$(head -1 "$id")"; done ;;
   'api --method POST repos/o/r/issues/7/comments --field body=@'*) cp "$body" "$(($(ls | wc -l) + 1))" ;;
@@ -29,6 +33,16 @@ grep -q 'PRIVATE-TOKEN: l0w' && [[ $* != *l0w* && $* =~ body@([^ ]+) ]] && cp "$
 struct Forge<'a> {
     scratch: &'a Scratch,
     name: &'a str,
+    /// `origin` over HTTP, where only the pipeline's token can push.
+    http: Child,
+    port: String,
+}
+
+impl Drop for Forge<'_> {
+    /// The wait closes its standard input, which ends it.
+    fn drop(&mut self) {
+        self.http.wait().unwrap();
+    }
 }
 
 impl<'a> Forge<'a> {
@@ -44,16 +58,43 @@ impl<'a> Forge<'a> {
             .write_program("bin/gh", GH)
             .write_program("bin/curl", CURL)
             .write_program("bin/pipx", "[[ $* == 'install hiveplan.whl' ]]");
-        Self { scratch, name }
+        let mut server = scratch.command("python3");
+        server.arg(repository("tests/support/gitlab.py"));
+        let mut http = server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let port = BufReader::new(http.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { scratch, name, http, port }
+    }
+
+    fn file(&self) -> Value {
+        let path = match self.name {
+            "gitlab" => "work/.gitlab-ci.yml",
+            _ => "work/.github/workflows/hiveplan.yml",
+        };
+        serde_yaml::from_str(&self.scratch.read(path)).unwrap()
+    }
+
+    /// What the runner does to the clone, and the variables at the top of the pipeline's file.
+    fn set_up(&self) -> String {
+        let file = self.file();
+        let variables = if self.name == "gitlab" { &file["variables"] } else { &file["env"] };
+        let drain = format!("export HIVEPLAN_DRAIN={}", variables["HIVEPLAN_DRAIN"]);
+        if self.name != "gitlab" {
+            return drain;
+        }
+        let project = format!("127.0.0.1:{}/origin", self.port);
+        format!(
+            "{drain} CI_PROJECT_URL=http://{project} no_proxy=127.0.0.1 GIT_TERMINAL_PROMPT=0
+             git remote set-url origin http://{project}.git
+             git config url.http://gitlab-ci-token:job@{project}.insteadOf http://{project}"
+        )
     }
 
     /// On GitLab, with the keys of the job that it extends.
     fn job(&self, name: &str) -> Value {
-        let read = |path| serde_yaml::from_str::<Value>(&self.scratch.read(path)).unwrap();
-        if self.name == "github" {
-            return read("work/.github/workflows/hiveplan.yml")["jobs"][name].clone();
+        let file = self.file();
+        if self.name != "gitlab" {
+            return file["jobs"][name].clone();
         }
-        let file = read("work/.gitlab-ci.yml");
         let job = &file[if name == "apply" { "apply-prod" } else { name }];
         let base = job["extends"].as_str().and_then(|base| file[base].as_object());
         let keys = base.into_iter().flatten().chain(job.as_object().unwrap());
@@ -74,10 +115,11 @@ impl<'a> Forge<'a> {
         let run = self.scratch.bash(&format!(
             "export ENVIRONMENT=prod RUNNER_TEMP=$PWD NUMBER=7 BASE=$(git -C origin rev-parse main) {}
              export GITHUB_REPOSITORY=o/r GITHUB_STEP_SUMMARY=$PWD/step.md HIVEPLAN_PACKAGE=hiveplan.whl
-             export CI_MERGE_REQUEST_DIFF_BASE_SHA=$BASE CI_PROJECT_URL=$PWD/origin HIVEPLAN_COMMENT_TOKEN=l0w
+             export CI_MERGE_REQUEST_DIFF_BASE_SHA=$BASE HIVEPLAN_COMMENT_TOKEN=l0w GITHUB_SERVER_URL=https://forge.invalid
              export CI_API_V4_URL=api CI_PROJECT_ID=1 CI_MERGE_REQUEST_IID=7
-             rm -rf runner step.md; git clone -q --no-local -b {branch} origin runner; cd runner\n{first}\n{}",
+             rm -rf runner step.md; git clone -q --no-local -b {branch} origin runner; cd runner\n{}\n{first}\n{}",
             if name == "review" { "" } else { protected },
+            self.set_up(),
             script.join("\n")
         ));
         assert!(!run.all().contains("s3cret") && !run.all().contains("l0w"), "{}", run.all());
@@ -258,18 +300,70 @@ fn the_advice_on_a_refusal_matches_its_cause() {
     let forge = Forge::new(&scratch, "github");
     commit(&scratch, "Start").ok();
     let causes = [
-        ("To go ahead, add: --allow drops-plan:old", "Hiveplan-Allow"),
-        ("main matches neither the base nor the goal", "import --env prod --update"),
-        ("Somebody else may be changing plans.", "run this job again"),
+        ("hazard", "Hiveplan-Allow"),
+        ("drift", "import --env prod --update"),
+        ("other-run", "who else is changing"),
+        ("drain-timeout", "carries on with the drain"),
     ];
-    for said in causes.map(|(said, _)| said).into_iter().chain(["Another reason"]) {
-        forge.on_apply(&format!("echo '{said}' >&2; exit 4"));
-        let run = forge.run("main", "apply").exits(4).says(said);
+    for said in causes.map(|(said, _)| said).into_iter().chain(["other"]) {
+        assert!(shipped("schemas/apply.schema.json").contains(&format!("\"{said}\"")));
+        let result = json!({"refusal": said, "error": "a pool named\n\"refusal\": \"drift\""});
+        scratch.write("result.json", format!("{result:#}"));
+        forge.on_apply("cat result.json; exit 4");
+        let run = forge.run("main", "apply").exits(4);
         for (cause, advice) in causes {
             assert_eq!(run.stderr.contains(advice), cause == said, "{}", run.stderr);
         }
         assert_eq!(forge.marked(), "nothing");
     }
+}
+
+#[test]
+fn a_drain_is_one_setting() {
+    for (name, file) in [("github", ".github/workflows/hiveplan.yml"), ("gitlab", ".gitlab-ci.yml")]
+    {
+        let (scratch, file) = (Scratch::new(), format!("work/{file}"));
+        let forge = Forge::new(&scratch, name);
+        forge.on_apply("");
+        commit(&scratch, "Start").ok();
+        forge.run("main", "apply").ok();
+        assert!(!scratch.read("applied").contains("--drain"));
+        scratch.edit(&file, "DRAIN: 'false'", "DRAIN: 'true'");
+        forge.run("main", "apply").ok();
+        assert!(scratch.read("applied").contains("--drain"));
+        scratch.edit(&file, "DRAIN: 'true'", "DRAIN: 'on'");
+        forge.run("main", "apply").exits(1).says("must be true or false");
+    }
+}
+
+#[test]
+fn gitlab_pushes_the_mark_with_the_token_of_the_pipeline() {
+    let scratch = Scratch::new();
+    let forge = Forge::new(&scratch, "gitlab");
+    forge.on_apply("");
+    commit(&scratch, "Start").ok();
+    forge
+        .run_after("git push origin HEAD:refs/heads/other", "main", "apply")
+        .exits(128)
+        .says("403");
+    forge.run_after("HIVEPLAN_GITLAB_TOKEN=wrong", "main", "apply").exits(1).says("cannot push");
+
+    // A runner may hand its token over by a helper instead.
+    let helper =
+        r"git config credential.helper '!printf %s\\n username=gitlab-ci-token password=job; :'";
+    forge.run_after(helper, "main", "apply").ok();
+    assert_eq!(forge.marked(), forge.head());
+}
+
+#[test]
+fn github_enterprise_server_gets_nothing_that_only_github_com_has() {
+    let scratch = Scratch::new();
+    let forge = Forge::new(&scratch, "github-enterprise");
+    assert_eq!(forge.job("review")["runs-on"], json!({"group": "hiveplan-review"}));
+    assert!(forge.job("review").to_string().contains("GH_ENTERPRISE_TOKEN"));
+    assert!(forge.job("apply").to_string().contains("actions/upload-artifact@v3"));
+    // The linter knows only github.com.
+    scratch.bash("cd work; actionlint -ignore 'upload-artifact@v3. action is too old'").ok();
 }
 
 #[test]
@@ -318,7 +412,7 @@ fn the_workflows_the_action_and_the_hook_pass_their_linters() {
     let user = "on: push\njobs:\n  check:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: ./action\n        with: {arguments: check}\n";
     scratch
         .write(".github/workflows/user.yml", user)
-        .write("action/action.yml", crate::support::cli::shipped("action.yml"));
+        .write("action/action.yml", shipped("action.yml"));
     let ours = repository("").display().to_string();
     scratch.bash(&format!("git init -q; hiveplan init; actionlint; pre-commit validate-manifest '{ours}/.pre-commit-hooks.yaml'")).ok();
     scratch.edit(".github/workflows/user.yml", "arguments", "argument").bash("actionlint").exits(1);

@@ -31,6 +31,15 @@ pub(crate) const CHECKS: [Template; 3] = [
 pub(crate) const GITHUB: Template = template!(".github/workflows/hiveplan.yml", "github.yml");
 pub(crate) const GITLAB: Template = template!(".gitlab-ci.yml", "gitlab.yml");
 
+/// GitHub Enterprise Server has no hosted runners, and refuses the version of the action that github.com demands.
+pub(crate) fn github_enterprise() -> String {
+    GITHUB
+        .1
+        .replace("runs-on: ubuntu-latest", "runs-on:\n      group: hiveplan-review")
+        .replace("upload-artifact@v4", "upload-artifact@v3")
+        .replace("GH_TOKEN:", "GH_ENTERPRISE_TOKEN:")
+}
+
 impl Workspace<'_> {
     pub(crate) fn is_untouched_example(self, path: &Path) -> bool {
         let holds = |path: &Path, templates: &[Template]| {

@@ -1,8 +1,8 @@
 - id: hiveplan-check
   name: hiveplan check
   description: Check every environment of hiveplan.yaml, or plans/. Name other folders in `args`.
-  entry: hiveplan check
-  language: rust
+  entry: .ci/hook check
+  language: script
   # A change to one base or one plan can break the others.
   pass_filenames: false
   files: \.ya?ml$

@@ -10,8 +10,10 @@ runs:
   using: composite
   steps:
     - shell: bash
+      env:
+        REPOSITORY: ${{ github.action_repository || github.repository }}
       run: |
-        cargo install --quiet --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/hiveplan"
+        "$GITHUB_ACTION_PATH/.ci/install" "$RUNNER_TEMP/hiveplan" "$GITHUB_SERVER_URL/$REPOSITORY"
         echo "$RUNNER_TEMP/hiveplan/bin" >> "$GITHUB_PATH"
     - if: inputs.arguments != ''
       shell: bash

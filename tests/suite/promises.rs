@@ -9,9 +9,12 @@ use crate::support::cli::{Scratch, repository, shipped};
 mod first_caller;
 #[path = "../released/b46dbf4/caller.rs"]
 mod second_caller;
+#[path = "../released/0.3.0/caller.rs"]
+mod third_caller;
 
 const FIRST: &str = "tests/released/ec1afef";
 const SECOND: &str = "tests/released/b46dbf4";
+const THIRD: &str = "tests/released/0.3.0";
 
 fn released(name: &str) -> String {
     shipped(&format!("{FIRST}/{name}"))
@@ -21,11 +24,12 @@ fn released(name: &str) -> String {
 fn programs_written_against_the_releases_compile_and_run() {
     first_caller::run().unwrap();
     second_caller::run(&repository(SECOND).join("files")).unwrap();
+    third_caller::run(&repository(THIRD).join("files")).unwrap();
 }
 
 #[test]
 fn every_command_and_flag_of_the_releases_is_still_there() {
-    for release in [FIRST, SECOND] {
+    for release in [FIRST, SECOND, THIRD] {
         for line in shipped(&format!("{release}/flags.txt")).lines() {
             let (command, flags) = line.split_once(' ').unwrap();
             let help = Scratch::new().run(&format!("{command} --help")).ok();
@@ -75,17 +79,20 @@ fn the_files_of_the_first_release_give_the_same_results() {
     }
 }
 
-/// One of the commands finishes a drain that the release began.
+/// One command of each finishes a drain that the release began.
 #[test]
-fn the_files_of_the_second_release_give_the_same_results() {
-    let scratch = Scratch::new();
-    scratch.copy(&format!("{SECOND}/files"));
-    for line in shipped(&format!("{SECOND}/commands.txt")).lines() {
-        let (file, command) = line.split_once(": ").unwrap();
-        let (old, new) = (shipped(&format!("{SECOND}/{file}")), scratch.bash(command).exits(0));
-        match old.parse() {
-            Ok(old) => assert!(holds(&new.json(), &old), "{command}\n{}", new.stdout),
-            Err(_) => assert_eq!(new.stdout, old, "{command}"),
+fn the_files_of_the_later_releases_give_the_same_results() {
+    for release in [SECOND, THIRD] {
+        let scratch = Scratch::new();
+        scratch.copy(&format!("{release}/files"));
+        for line in shipped(&format!("{release}/commands.txt")).lines() {
+            let (file, command) = line.split_once(": ").unwrap();
+            let (old, new) =
+                (shipped(&format!("{release}/{file}")), scratch.bash(command).exits(0));
+            match old.parse() {
+                Ok(old) => assert!(holds(&new.json(), &old), "{command}\n{}", new.stdout),
+                Err(_) => assert_eq!(new.stdout, old, "{command}"),
+            }
         }
     }
 }
@@ -154,7 +161,7 @@ fn broken(name: &str, old: &Value, new: &Value) -> Vec<String> {
 #[test]
 fn no_key_of_a_released_schema_is_removed_or_retyped() {
     let mut count = 0;
-    for release in [FIRST, SECOND] {
+    for release in [FIRST, SECOND, THIRD] {
         for file in repository(&format!("{release}/schemas")).read_dir().unwrap() {
             let file = format!("schemas/{}", file.unwrap().file_name().display());
             let name = file["schemas/".len()..].split('.').next().unwrap();
@@ -163,7 +170,7 @@ fn no_key_of_a_released_schema_is_removed_or_retyped() {
             count += 1;
         }
     }
-    assert_eq!(count, 11 + 13);
+    assert_eq!(count, 11 + 13 + 16);
 }
 
 #[test]

@@ -170,8 +170,12 @@ fn the_counts_of_a_server_that_has_not_loaded_the_stage_lower_no_pool() {
     let (cluster, queries) = busy();
     cluster.scratch.bash("hiveplan apply plans --reload --url $SECOND_URL").ok();
     cluster.want(&plan("bi", 1, true));
-    let log =
-        Apply::start(&cluster, &format!("plans --metrics {} --drain-timeout 4s", jmx(1))).exits(4);
+    let log = Apply::start(
+        &cluster,
+        &format!("plans --metrics {} --drain-timeout 4s --format json", jmx(1)),
+    )
+    .exits(4);
+    assert!(log.contains(r#""refusal": "drain-timeout""#), "{log}");
     assert!(log.contains("lack the slots of `twin_of_etl`, and so are not of this stage"), "{log}");
     finish(queries);
 }

@@ -115,7 +115,9 @@ impl Change<'_, '_> {
             }
             (None, _, Some(due)) => drop(self.switch(begun, Wanted::Active(due), due)?),
             (None, _, None) => {
-                self.say("Nothing is due: there is no timetable, and no override to end.");
+                self.say(
+                    "Nothing is due: there is no schedule with times, and no override to end.",
+                );
             }
         }
         Ok(())

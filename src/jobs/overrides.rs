@@ -117,7 +117,7 @@ impl Change<'_, '_> {
             .unwrap_or_default();
         match switches.first() {
             Some(switch) => format!(
-                "the first `activate --due` or `apply` after its end ends it; the timetable has one due at {}. To end it sooner, run {by_hand}",
+                "the first `activate --due` or `apply` after its end ends it; the schedule has one due at {}. To end it sooner, run {by_hand}",
                 switch.at.strftime("%Y-%m-%d %H:%M %Z")
             ),
             None => format!(

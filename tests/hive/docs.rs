@@ -4,7 +4,7 @@ use crate::server::Hive;
 use crate::support::cli::shipped;
 use crate::support::manual::run_page;
 
-/// Most pages start from a plan that was typed in by hand. `beeline` is on the PATH.
+/// The runbook starts from a plan that was typed in by hand. `beeline` is on the PATH.
 fn run(version: u8, page: &str) {
     let mut hive = Hive::take(version);
     // The pages show a server that needs no role.
@@ -12,7 +12,7 @@ fn run(version: u8, page: &str) {
         ("HIVEPLAN_URL".into(), hive.url_with_role()),
         ("HIVEPLAN_BEELINE".into(), crate::server::lab("warm-beeline")),
     ];
-    if page != "docs/first-plan.md" {
+    if page == "docs/runbook.md" {
         hive.sql(shipped("tests/data/dumps/built-by.sql").split("\n\n").next().unwrap());
     }
     hive.scratch
@@ -31,6 +31,6 @@ fn the_runbook_runs_on_hive_4() {
 }
 
 #[test]
-fn a_first_plan_goes_onto_an_empty_hive_4() {
-    run(4, "docs/first-plan.md");
+fn the_tutorial_runs_on_hive_4() {
+    run(4, "docs/tutorial.md");
 }

@@ -5,7 +5,7 @@ use crate::server::Hive;
 crate::on_both_servers!(a_day_a_night_and_a_month_end);
 
 fn a_day_a_night_and_a_month_end(hive: &Hive) {
-    let scratch = hive.scratch.copy("examples/timetable").edit(
+    let scratch = hive.scratch.copy("examples/schedule").edit(
         "hiveplan.yaml",
         "PROD_HIVE_URL",
         "HIVEPLAN_URL",

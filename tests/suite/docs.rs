@@ -4,8 +4,7 @@ use crate::support::cli::{Run, Scratch, repository, shipped};
 use crate::support::manual::run_page;
 
 /// rules.md is run by the tests of the warnings.
-const RUN_ELSEWHERE: [&str; 4] =
-    ["docs/first-plan.md", "docs/tutorial.md", "docs/runbook.md", "docs/rules.md"];
+const RUN_ELSEWHERE: [&str; 3] = ["docs/tutorial.md", "docs/runbook.md", "docs/rules.md"];
 
 fn pages() -> Vec<String> {
     let docs = repository("docs")
@@ -31,6 +30,15 @@ fn the_examples_print_what_the_pages_show() {
             run_page(&page, &scratch)
         });
     assert!(commands.sum::<usize>() >= 10);
+}
+
+#[test]
+fn the_first_command_of_the_readme_prints_a_migration() {
+    let (readme, scratch) = (shipped("README.md"), Scratch::new());
+    let arguments = readme.lines().find_map(|line| line.strip_prefix("cargo run -q -- ")).unwrap();
+    let sql =
+        scratch.bash(&format!("cd '{}'; hiveplan {arguments}", repository("").display())).ok();
+    assert!(sql.contains("REPLACE RESOURCE PLAN daytime WITH"), "{sql}");
 }
 
 /// As a forge makes them of headings.

@@ -1,4 +1,4 @@
-//! `simulate --executors`. The expected times are worked out by hand from docs/executors.md.
+//! `simulate --executors`. The expected times are worked out by hand from docs/simulation.md.
 
 use crate::support::cli::Scratch;
 

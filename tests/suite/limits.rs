@@ -1,4 +1,4 @@
-//! Input past the limits of docs/limits.md is refused by name, under a cap of 1 GiB of memory.
+//! Input past the limits of docs/commands.md is refused by name, under a cap of 1 GiB of memory.
 
 use crate::support::cli::{Run, Scratch, shipped};
 

@@ -28,8 +28,7 @@ pub(crate) fn run_page(path: &str, scratch: &Scratch) -> usize {
         }
         expected += language;
         for command in body.lines().filter_map(|line| line.strip_prefix("$ ")) {
-            let run = scratch
-                .bash(&format!("exec 2>&1; {}", command.replace("cargo run -q --", "hiveplan")));
+            let run = scratch.bash(&format!("exec 2>&1; {command}"));
             let status =
                 if run.code == 0 { String::new() } else { format!("\n(exit code {})", run.code) };
             expected += format!("\n$ {command}\n{}", steady(&run.stdout)).trim_end();

@@ -1,4 +1,4 @@
-//! Run times that follow a query's share of the executors. docs/executors.md states the model.
+//! Run times that follow a query's share of the executors. docs/simulation.md states the model.
 
 use itertools::Itertools as _;
 

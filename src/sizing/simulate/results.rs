@@ -25,7 +25,7 @@ pub(crate) struct PlanResults {
     pub unmanaged: Unmanaged,
     /// The attached triggers, by name.
     pub triggers: BTreeMap<String, TriggerResults>,
-    /// Only for a replay through a timetable. `tez_ams` and each pool's `parallelism` are then the highest.
+    /// Only for a replay through a schedule. `tez_ams` and each pool's `parallelism` are then the highest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub switches: Option<SwitchResults>,
 }

@@ -11,6 +11,7 @@ use crate::report;
 
 /// Whose pipeline to write.
 #[derive(Clone, Copy)]
+#[allow(clippy::enum_variant_names, reason = "they are the names of the forges")]
 pub(crate) enum Pipeline {
     GitHub,
     GitHubEnterprise,

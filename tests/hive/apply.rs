@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::server::{Hive, ONE_SCRIPT, lab};
+use crate::server::{Hive, ONE_SCRIPT, interruptions, lab};
 use crate::support::cli::shipped;
 use crate::support::state::Facts;
 
@@ -87,7 +87,7 @@ fn cut_off_after_each_statement_it_is_whole_and_finishes(hive: &Hive) {
         let (new, count) =
             (hive.state(), whole.stderr.lines().filter(|line| line.starts_with('[')).count());
         assert!(count >= 5 && old != new);
-        for at in 1..=count {
+        for at in interruptions(count) {
             prepare();
             let cut = hive.scratch.bash(&format!("echo 0 > seen; CUT=1 AT={at} hiveplan apply plans --allow drops-plan --beeline ./interrupting"));
             assert_ne!(
@@ -108,7 +108,7 @@ fn cut_off_after_each_statement_it_is_whole_and_finishes(hive: &Hive) {
 }
 
 /// Here the second run goes in whole after each statement of the first, or up to its own swap.
-/// src/apply/tests.rs tries every order on the model.
+/// tests/unit/apply.rs tries every order on the model.
 fn two_interleaved_runs_never_put_a_mixed_plan_live(hive: &Hive) {
     let has = |facts: &Facts, bi: u32, etl: u32| {
         facts.contains(&format!("pool bi 0.7 {bi} false"))
@@ -131,7 +131,7 @@ fn two_interleaved_runs_never_put_a_mixed_plan_live(hive: &Hive) {
             hive,
             &format!("hiveplan apply second.yaml --save-to elsewhere {second} >> second.log 2>&1"),
         );
-        for at in 1..=last {
+        for at in interruptions(last) {
             start_with_daytime(hive);
             hive.scratch.edit("plans/daytime.yaml", "parallelism: 20", "parallelism: 25");
             let first = hive.scratch.bash(&format!(

@@ -43,6 +43,12 @@ pub(crate) fn share_of(all: u64) -> u64 {
     if std::env::var_os("LONG_TRIALS").is_some() { all } else { all / 4 }
 }
 
+/// The statements after which to interrupt Beeline: each in tests/hive/matrix, and otherwise the first and the last two.
+pub(crate) fn interruptions(statements: usize) -> Vec<usize> {
+    let is_long = std::env::var_os("LONG_TRIALS").is_some();
+    (1..=statements).filter(|at| is_long || *at == 1 || at + 1 >= statements).collect()
+}
+
 pub(crate) fn lab(program: &str) -> String {
     repository("tests/hive/lab").join(program).display().to_string()
 }

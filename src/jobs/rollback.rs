@@ -9,10 +9,12 @@ use super::error::{Error, ErrorCause};
 use super::message::{Message, Tell};
 use super::runs::RunFolder;
 use super::variable;
-use crate::change::migrate::Undo;
+use crate::change::migrate::{Migration, NotUndone, Undo};
 use crate::change::options::Options;
 use crate::change::run::RunRecord;
 use crate::connect::url::JdbcUrl;
+use crate::hive::names::is_copy;
+use crate::hive::stored::active_plan;
 use crate::plan::scope::Scope;
 use crate::project::workspace::{Deployment, Workspace};
 use crate::text::count;
@@ -32,6 +34,8 @@ pub(crate) struct Rollback {
     pub deployment: Deployment,
     pub(super) record: RunRecord,
     pub(super) undo: Undo,
+    /// The id of the `apply` before it, if no run was named.
+    apply_before: Option<String>,
 }
 
 fn usage(message: String) -> Error {
@@ -45,8 +49,8 @@ impl RollbackRequest<'_> {
         workspace: Workspace<'_>,
         tell: Tell<'_>,
     ) -> Result<Rollback, Error> {
-        let chosen = match self.run {
-            Some(name) => RunFolder::named(name, self.save_to)?,
+        let (chosen, apply_before) = match self.run {
+            Some(name) => (RunFolder::named(name, self.save_to)?, None),
             None => self.newest_apply()?,
         };
         let record = chosen.record.clone();
@@ -57,10 +61,11 @@ impl RollbackRequest<'_> {
             return Err(usage(format!("run {} was in another namespace", record.id)));
         }
         let undo = whole_change(&chosen, deployment.options())?;
-        Ok(Rollback { deployment, record, undo })
+        Ok(Rollback { deployment, record, undo, apply_before })
     }
 
-    fn newest_apply(&self) -> Result<RunFolder, Error> {
+    /// With the id of the one before it.
+    fn newest_apply(&self) -> Result<(RunFolder, Option<String>), Error> {
         let mut applies = RunFolder::all_in(self.save_to)?;
         applies.retain(|RunFolder { record, .. }| {
             let is_in_namespace =
@@ -95,7 +100,7 @@ impl RollbackRequest<'_> {
         if applies.iter().any(|other| !other.record.is_of_same_cluster(&newest.record)) {
             return Err(usage("several clusters were changed from here; name one with --env or --url, or name a run".to_owned()));
         }
-        Ok(newest)
+        Ok((newest, applies.pop().map(|before| before.record.id)))
     }
 
     /// The run's own environment, which knows every instance.
@@ -167,6 +172,21 @@ impl Change<'_, '_> {
         // Today's files and policies must not keep a cluster from going back.
         let begun = self.begin("rollback", &[])?;
         let Outcome { script, has_run } = self.finish(begun, wanted, self.moment())?;
+        let Migration { before, after, .. } = &script.migration;
+        let has_restored = active_plan(before) != active_plan(after)
+            || script.migration.changed_plans().into_iter().any(|name| !is_copy(name));
+        // Whoever names no run wants the last change gone, and this run has made none.
+        if let Some(earlier) = &rollback.apply_before
+            && !has_restored
+            && rollback.undo.attempts.is_empty()
+        {
+            return Err(NotUndone::NoEffect { run: id.clone(), earlier: earlier.clone() }.into());
+        }
+        if let Some(own) = rollback.undo.override_since(after, self.deployment.options()) {
+            (self.tell)(Message::Warning(&format!(
+                "{own} was made after that run, and keeps its change in force until `hiveplan override --end --drain`"
+            )));
+        }
         if !has_run {
             (self.tell)(Message::Result(&format!(
                 "The server is as it was before run {id}; nothing was changed."

@@ -57,6 +57,11 @@ pub(crate) enum NotUndone {
          Give the folder of that earlier run. It undoes the whole change."
     )]
     BeganInDrain,
+    #[error(
+        "no change was undone: the newest `apply`, {run}, has left every plan as it was\n\
+         To undo the one before it: hiveplan rollback {earlier} --drain"
+    )]
+    NoEffect { run: String, earlier: String },
     #[error("that run was in the namespace {0}; pass --namespace {0}")]
     OtherNamespace(String),
     #[error("the saved script does not fit the saved dump: {0}")]
@@ -215,6 +220,17 @@ impl Undo {
         Ok(script)
     }
 
+    /// The active override, if it is a copy of a plan as the change has left it.
+    pub(crate) fn override_since<'a>(
+        &self,
+        live: &'a Plans,
+        options: &Options,
+    ) -> Option<Override<'a>> {
+        let (own, before) = (Override::active(live)?, self.runs[0].before(options));
+        let is_of_changed_plan = self.has_touched(own.plan, &before, options).unwrap_or(true);
+        if is_of_changed_plan && !before.contains_key(own.name) { Some(own) } else { None }
+    }
+
     /// A switch that the change has made is undone. One that came after it, or that a timetable is for, is not.
     fn active_at_end(
         &self,
@@ -243,11 +259,19 @@ impl Undo {
             Ok(was.map(str::to_owned))
         } else if stage_plan_of(name).is_some() {
             Err(NotUndone::OtherDrain(name.to_owned()))
+        } else if override_of(name).is_some() && self.has_made_override(before, options)? {
+            // A later override has taken over what that one changed.
+            Err(NotUndone::ChangedSince(vec![name.to_owned()]))
         } else if can_stay || !self.has_touched(name, before, options)? {
             Ok(Some(name.to_owned()))
         } else {
             Err(NotUndone::ActiveSince(name.to_owned()))
         }
+    }
+
+    fn has_made_override(&self, before: &Plans, options: &Options) -> Result<bool, NotUndone> {
+        let after = self.runs[self.runs.len() - 1].replay(options, &mut |_| {})?;
+        Ok(Override::active(&after).is_some_and(|own| !before.contains_key(own.name)))
     }
 
     fn has_touched(

@@ -58,6 +58,7 @@ enum Job {
     /// For two hours, with each as `--set` or `--map` takes it.
     Override(&'static [&'static str]),
     EndOverride,
+    RollbackOf(&'static str),
     /// Of the newest `apply`, with this hiveplan.yaml and no plan file.
     Rollback {
         project: &'static str,
@@ -235,6 +236,12 @@ impl World {
         }
         let instances = &mut instances;
         let mut change = Change { deployment, instances, approvals, clock: self, tell };
+        let prepare = |project, run, options| {
+            let files: Memory = [Source::new("hiveplan.yaml", project)].into_iter().collect();
+            let save_to = self.folder.path();
+            let request = RollbackRequest { run, save_to, environment: None, url: None, options };
+            request.prepare(Workspace::new(&files), tell)
+        };
         match job {
             Job::Apply => change.apply().map(drop),
             Job::Activate(name) => change.activate(name).map(drop),
@@ -250,16 +257,11 @@ impl World {
             }
             Job::EndOverride => change.end_override(),
             Job::Rollback { project, drain } => {
-                let files: Memory = [Source::new("hiveplan.yaml", project)].into_iter().collect();
-                let options = Options { drain, ..Options::default() };
-                let request = RollbackRequest {
-                    run: None,
-                    save_to: self.folder.path(),
-                    environment: None,
-                    url: None,
-                    options,
-                };
-                let rollback = request.prepare(Workspace::new(&files), tell)?;
+                let rollback = prepare(project, None, Options { drain, ..Options::default() })?;
+                Change { deployment: &rollback.deployment, ..change }.rollback(&rollback)
+            }
+            Job::RollbackOf(run) => {
+                let rollback = prepare(UNSCHEDULED, Some(run), with_drain())?;
                 Change { deployment: &rollback.deployment, ..change }.rollback(&rollback)
             }
         }

@@ -131,3 +131,34 @@ fn a_run_that_began_in_a_drain_is_not_undone_alone() {
     std::fs::remove_dir_all(world.folder.path().join(&runs[0].id)).unwrap();
     assert!(world.refusal(&day(1), &[], DRAINED).contains("began in the middle of a drain"));
 }
+
+#[test]
+fn an_apply_that_has_changed_nothing_is_not_taken_for_the_last_change() {
+    for at in [1, 2] {
+        let world = World::holding(&day(2));
+        world.change(&day(4), &[], Job::Apply).unwrap();
+        assert!(world.is_cut_off(at, &day(5), &[], Job::Apply));
+        let earlier = &records(world.folder.path()).unwrap()[0].id;
+        let error = world.change(&day(5), &[], DRAINED).unwrap_err();
+        assert!(error.to_string().contains(&format!("hiveplan rollback {earlier}")), "{error}");
+    }
+}
+
+#[test]
+fn it_tells_of_an_override_that_keeps_the_change_in_force() {
+    let world = World::holding(&day(2));
+    world.change(&day(4), &[], Job::Apply).unwrap();
+    world.change(&day(4), &[], Job::Override(&["user:ann=unmanaged"])).unwrap();
+    world.change(&day(4), &[], DRAINED).unwrap();
+    assert_eq!(world.lines_with("keeps its change in force").len(), 1);
+}
+
+#[test]
+fn an_override_that_a_later_one_builds_on_is_not_undone() {
+    let world = World::holding(&day(2));
+    for adjustments in [&["a.parallelism=9"], &["user:ann=unmanaged"]] {
+        world.change(&day(2), &[], Job::Override(adjustments)).unwrap();
+    }
+    let first = records(world.folder.path()).unwrap().remove(0).id.leak();
+    assert!(world.refusal(&day(2), &[], Job::RollbackOf(first)).contains("has changed since"));
+}

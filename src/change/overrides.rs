@@ -192,7 +192,12 @@ fn adjust(plan: &mut StoredPlan, adjustments: &[Adjustment]) -> Result<(), NotOv
 }
 
 fn map(plan: &mut StoredPlan, entity: &Entity, pool: Option<&String>) {
-    let order = plan.mappings.get(entity).map_or(Some(0), |mapping| mapping.order);
+    let mut order = plan.mappings.get(entity).map_or(Some(0), |mapping| mapping.order);
+    // Hive takes a group's mapping before the user's own if its order is lower.
+    if entity.kind == EntityType::User {
+        let groups = plan.mappings.iter().filter(|(other, _)| other.kind == EntityType::Group);
+        order = order.map(|own| groups.filter_map(|(_, group)| group.order).fold(own, i32::min));
+    }
     plan.mappings.insert(entity.clone(), Mapping { pool: pool.cloned(), order });
 }
 

@@ -9,15 +9,16 @@ use jiff::{SignedDuration, Timestamp};
 use super::change::{Change, Wanted};
 use super::error::{Error, ErrorCause};
 use super::message::Message;
-use crate::change::drain::is_interim;
 use crate::change::options::Options;
 pub(crate) use crate::change::overrides::Adjustment;
 use crate::change::overrides::{NotOverridden, Override, WantedOverride, wanted};
 use crate::hive::dump::Dump;
+use crate::hive::names::stage_plan_of;
 use crate::hive::stored::{Plans, active_plan};
-use crate::plan::load;
 use crate::plan::policy::breaches;
 use crate::plan::yaml::write_plan;
+use crate::plan::{Plan, load};
+use crate::project::import::drain::unfinished_drain;
 use crate::project::workspace::{Deployment, ServerVersion, Workspace, WorkspaceError};
 use crate::text::diagnostic::Unreadable;
 use crate::text::source::Source;
@@ -71,14 +72,20 @@ impl Change<'_, '_> {
         Ok(())
     }
 
-    /// A drain within one plan shows only beside its file.
     fn check_not_draining(&self, live: &Plans) -> Result<(), NotOverridden> {
-        let Some(active) = active_plan(live) else { return Ok(()) };
-        let file = self.deployment.plans().iter().find(|plan| *plan.name == active);
-        if file.is_some_and(|file| is_interim(&live[active], &file.lower())) {
-            return Err(NotOverridden::Draining(active.to_owned()));
+        // A stage that is a plan of its own may be of this very command, which then carries on.
+        let Some(active) = active_plan(live).filter(|name| stage_plan_of(name).is_none()) else {
+            return Ok(());
+        };
+        let in_files = |name: &str| {
+            let files = self.deployment.plans().iter().filter(|plan| *plan.name == name);
+            files.map(Plan::lower).collect()
+        };
+        // The files here may be older than those that are being applied, so a twin pool counts too.
+        match unfinished_drain(live, &[active.to_owned()].into(), &in_files) {
+            Some(_) => Err(NotOverridden::Draining(active.to_owned())),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// As a file, it gets all the checks that a plan from Git does.

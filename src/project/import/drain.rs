@@ -18,7 +18,7 @@ pub(crate) enum DrainSign {
 }
 
 /// `in_files` gives the plans of a name that the files have. It is asked only about a plan that may be a stage.
-pub(super) fn unfinished_drain(
+pub(crate) fn unfinished_drain(
     live: &Plans,
     chosen: &BTreeSet<String>,
     in_files: &dyn Fn(&str) -> Vec<StoredPlan>,

@@ -1,6 +1,6 @@
 //! From a server's plans to plan files: new ones, or edits to those that exist.
 
-mod drain;
+pub(crate) mod drain;
 mod files;
 mod queue_mappings;
 mod queue_settings;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Job, SCHEDULED, UNSCHEDULED, World, deployment, plan, with_drain};
+use crate::hive::routing::{AnyPool, Query, route};
 use crate::hive::stored::active_plan;
 use crate::{Deployment, Options, Source};
 
@@ -141,4 +142,23 @@ fn siblings_give_way_in_proportion() {
         (fractions, active.parallelism),
         (vec![0.8, 0.8, 0.1, 0.133_333, 0.066_667], Some(7))
     );
+}
+
+#[test]
+fn it_does_not_build_on_a_drain_of_files_that_are_not_here() {
+    let world = world();
+    let lowered = deployment(UNSCHEDULED, &[plan("day", 1, "")], &with_drain());
+    assert!(world.is_cut_off(9, &lowered, &[], Job::Apply));
+    assert!(world.plans()["day"].pools.contains_key("twin_of_a"));
+    assert!(world.refusal(&day(), &[], MORE_ROOM).contains("has not finished"));
+}
+
+#[test]
+fn a_user_who_is_mapped_goes_there_whatever_their_groups() {
+    let mappings = "status: active\nmappings: [{groups: [g], pool: a, order: 1}, {users: [ann], pool: a, order: 5}]";
+    let files = super::files(&[plan("day", 2, mappings)]);
+    let world = World::holding(&files);
+    world.change(&files, &[], Job::Override(&["user:ann=unmanaged"])).unwrap();
+    let query = Query { user: "ann".to_owned(), groups: vec!["g".to_owned()], ..Query::default() };
+    assert_eq!(route(&world.plans()[&world.active()], &query, AnyPool::Denied).pool, None);
 }

@@ -20,8 +20,12 @@ fail() {
 # Puts a commit's files in $earlier. With no commit, or one from before hiveplan, there are no plans.
 check_out() {
   mkdir "$earlier"
-  [[ -z $1 ]] || git archive "$1" | tar -x -C "$earlier"
-  [[ -f $earlier/hiveplan.yaml ]] || echo 'environments: {}' > "$earlier/hiveplan.yaml"
+  [[ -z $1 ]] || git rev-parse --quiet --verify "$1^{commit}" > /dev/null || fail "$1 is not a commit."
+  if [[ -n $1 ]] && git cat-file -e "$1:./hiveplan.yaml" 2> /dev/null; then
+    git archive "$1" | tar -x -C "$earlier"
+  else
+    echo 'environments: {}' > "$earlier/hiveplan.yaml"
+  fi
 }
 
 review() {
@@ -87,7 +91,7 @@ advise() {
 }
 
 apply() {
-  local head seen last approval flags=() status=0
+  local head tip seen last approval flags=() status=0
   case ${HIVEPLAN_DRAIN:-false} in
     true) flags+=(--drain) ;;
     false) ;;
@@ -107,7 +111,9 @@ apply() {
   else
     last=$(git rev-parse --quiet --verify "refs/tags/applied/$1^{commit}" || true)
   fi
-  if [[ -n $last && $last != "$head" ]] && git merge-base --is-ancestor HEAD "$last"; then
+  # If this commit is the branch's tip, the later one has been taken off the branch.
+  tip=$(git ls-remote origin HEAD | cut -f 1)
+  if [[ -n $last && $last != "$head" && $tip != "$head" ]] && git merge-base --is-ancestor HEAD "$last"; then
     echo "A later commit has been applied to $1 already."
     return
   fi

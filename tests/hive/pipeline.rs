@@ -319,6 +319,28 @@ fn the_advice_on_a_refusal_matches_its_cause() {
 }
 
 #[test]
+fn a_branch_that_is_reset_to_an_earlier_commit_is_applied() {
+    let scratch = Scratch::new();
+    let forge = Forge::new(&scratch, "github");
+    forge.on_apply("");
+    commit(&scratch, "Start").ok();
+    commit(&scratch, "Wrong").ok();
+    forge.run("main", "apply").ok();
+    scratch.bash("rm applied; cd work; git reset -q --hard HEAD~; git push -qf origin main").ok();
+    forge.run("main", "apply").ok();
+    assert!(scratch.path("applied").exists() && forge.marked() == forge.head());
+}
+
+#[test]
+fn the_request_that_adds_the_project_in_a_folder_is_reviewed() {
+    let scratch = Scratch::new();
+    let commit = "git -c user.name=t -c user.email=t@example.invalid commit -qm t --allow-empty";
+    scratch.bash(&format!("git init -q; {commit}; hiveplan init hive; git add -A; {commit}")).ok();
+    scratch.bash("bash hive/ci/hiveplan.sh review HEAD~ prod").exits(0).says("`main`");
+    scratch.bash("bash hive/ci/hiveplan.sh review HEAD~2 prod").exits(1).says("not a commit");
+}
+
+#[test]
 fn a_drain_is_one_setting() {
     for (name, file) in [("github", ".github/workflows/hiveplan.yml"), ("gitlab", ".gitlab-ci.yml")]
     {

@@ -3,7 +3,7 @@ description: Install hiveplan, the compiler for Apache Hive resource plans, and 
 
 inputs:
   arguments:
-    description: The arguments, split at spaces. Leave it empty to only put hiveplan on the PATH.
+    description: The arguments, split at spaces and line ends. Leave it empty to only put hiveplan on the PATH.
     default: check --format github
 
 runs:
@@ -20,5 +20,5 @@ runs:
       env:
         ARGUMENTS: ${{ inputs.arguments }}
       run: |
-        read -r -a arguments <<< "$ARGUMENTS"
+        read -r -d '' -a arguments <<< "$ARGUMENTS" || true
         hiveplan "${arguments[@]}"

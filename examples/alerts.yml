@@ -15,6 +15,12 @@ groups:
         annotations:
           summary: The server's plans differ from the files. See hiveplan diff.
 
+      - alert: HiveInstanceRunsAnotherPlan
+        expr: hiveplan_instance_differs == 1
+        for: 15m
+        annotations:
+          summary: '{{ $labels.hiveserver }} has not loaded the active plan. See hiveplan status.'
+
       # A drain has two waits, each of up to 30 minutes.
       - alert: HiveDrainStuck
         expr: hiveplan_drain_unfinished == 1

@@ -88,7 +88,7 @@ pub(crate) struct QueryStatus {
     pub pool_inferred: bool,
     pub state: QueryState,
     pub age_ms: i64,
-    /// From a log, its first 1,000 bytes or so.
+    /// From a log, its first 1,000 bytes or so. It ends at a word such as `password`.
     pub sql: Option<String>,
 }
 
@@ -177,6 +177,7 @@ impl ClusterStatus {
     pub(crate) fn fails_check(&self) -> bool {
         let mut pools = self.instances.iter().flat_map(|instance| &instance.pools);
         self.differs == Some(true)
+            || self.is_drain_running == Some(false)
             || pools.any(|pool| pool.leaked.is_some_and(|slots| slots > 0))
             || self.instances.iter().any(InstanceStatus::may_run_another_plan)
     }
@@ -196,7 +197,7 @@ impl ClusterStatus {
 
 impl InstanceStatus {
     /// It runs another plan, or has metrics and lacks those of some pool.
-    fn may_run_another_plan(&self) -> bool {
+    pub(crate) fn may_run_another_plan(&self) -> bool {
         self.has_active_plan == Some(false)
             || self.has_active_plan.is_none() && self.error.is_none()
     }

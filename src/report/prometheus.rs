@@ -39,6 +39,14 @@ pub(crate) fn text(status: &ClusterStatus, environment: Option<&str>) -> String 
         }
     }
 
+    let mut other_plans = Vec::new();
+    for instance in &status.instances {
+        if status.plans_read && instance.error.is_none() {
+            let labels = vec![("hiveserver", instance.name.as_str())];
+            other_plans.push((labels, instance.may_run_another_plan().into()));
+        }
+    }
+
     // Without the files, a drain within one plan does not show.
     let is_draining = if status.draining || status.differs.is_some() {
         Some(status.draining.into())
@@ -56,7 +64,7 @@ pub(crate) fn text(status: &ClusterStatus, environment: Option<&str>) -> String 
             "Queries that wait for a slot of the pool.",
             of_pools(|pool| pool.queued),
         ),
-        gauge("pool_slots", "The pool's query parallelism.", of_pools(|pool| pool.parallelism)),
+        gauge("pool_slots", "The pool's query parallelism.", of_pools(reported_slots)),
         gauge(
             "pool_leaked_slots",
             "Slots that the log shows to be lost.",
@@ -67,6 +75,11 @@ pub(crate) fn text(status: &ClusterStatus, environment: Option<&str>) -> String 
             "drift",
             "Whether the server differs from the files.",
             of_cluster(status.differs.map(i64::from)),
+        ),
+        gauge(
+            "instance_differs",
+            "Whether the instance's pools or slots are not those of the active plan.",
+            other_plans,
         ),
         gauge(
             "drain_unfinished",
@@ -80,6 +93,11 @@ pub(crate) fn text(status: &ClusterStatus, environment: Option<&str>) -> String 
         ),
     ]
     .concat()
+}
+
+/// For a pool that the instance does not report, the slots are only the plan's.
+fn reported_slots(pool: &PoolStatus) -> Option<i64> {
+    if pool.running.is_none() && pool.queued.is_none() { None } else { pool.parallelism }
 }
 
 fn gauge(name: &str, help: &str, samples: Vec<Sample<'_>>) -> String {

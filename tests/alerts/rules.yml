@@ -13,7 +13,13 @@ tests:
       - {series: 'hiveplan_override_end_timestamp_seconds{environment="prod"}', values: 1230+0x80}
       - {series: 'hiveplan_source_up{environment="prod",source="plans"}', values: 0+0x80}
       - {series: 'hiveplan_source_up{environment="prod",source="files"}', values: 1+0x80}
+      - {series: 'hiveplan_instance_differs{hiveserver="a"}', values: 0+0x80}
+      - {series: 'hiveplan_instance_differs{hiveserver="b"}', values: 1+0x80}
     promql_expr_test:
+      - expr: 'count by (hiveserver) (ALERTS{alertstate="firing",alertname="HiveInstanceRunsAnotherPlan"})'
+        eval_time: 16m
+        exp_samples:
+          - {labels: '{hiveserver="b"}', value: 1}
       - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 9m, exp_samples: []}
       - expr: 'count by (alertname, pool, source) (ALERTS{alertstate="firing"})'
         eval_time: 11m

@@ -120,6 +120,43 @@ fn a_query_that_ended_in_the_queue_is_a_leak_unless_the_counts_say_otherwise() {
 }
 
 #[test]
+fn a_password_in_users_sql_is_not_shown() {
+    let scratch = Scratch::new();
+    for secret in ["'é.dbcp.PassWord'='Plum'", "jdbc:x?pwd=Plum", "fs.s3a.secret.key=\nPlum"] {
+        scratch.write("hive.log", early_log(4).replace("lab.hold(3000)", secret));
+        for format in ["text", "json"] {
+            let run = scratch.run(&format!("status --log hive.log --format {format}"));
+            assert!(!run.says("SELECT max(lab.hold(2").all().contains("Plum"), "{secret}");
+        }
+    }
+}
+
+#[test]
+fn prometheus_shows_an_instance_that_runs_another_plan() {
+    let scratch = Scratch::new();
+    write_metrics(scratch.write("live.tsv", shipped("examples/dump.tsv")), 1, 0);
+    let text = scratch.run("status --live live.tsv --metrics jmx.json --format prometheus").ok();
+    assert!(text.contains(r#"hiveplan_instance_differs{hiveserver="jmx.json"} 1"#), "{text}");
+    assert!(text.contains(r#"pool="bi""#) && !text.contains(r#"pool="etl""#), "{text}");
+}
+
+#[test]
+fn the_check_fails_for_an_override_whose_drain_was_abandoned() {
+    let scratch = Scratch::new();
+    scratch.copy("tests/released/0.3.0/files");
+    let stage = "day_override_until_20270104t090000z_drain_stage_1";
+    let create = scratch.run("compile --env prod").ok();
+    let sql = format!(
+        "{create}CREATE RESOURCE PLAN {stage} LIKE day; ALTER RESOURCE PLAN {stage} ENABLE ACTIVATE;"
+    );
+    scratch.write("all.sql", sql).run("rehearse all.sql --dump-to live.tsv").ok();
+    scratch.edit("hiveplan.yaml", "    metrics: auto\n", "");
+    let check = "status --env prod --live live.tsv --check --at 2027-01-04T08:00";
+    scratch.run(check).exits(0);
+    scratch.run(&format!("{check} --save-to runs")).exits(3).says("abandoned");
+}
+
+#[test]
 fn prometheus_gets_no_sample_for_what_is_unknown() {
     let scratch = Scratch::new();
     write_metrics(&scratch, 2, -1);

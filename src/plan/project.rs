@@ -54,7 +54,7 @@ pub(crate) struct Environment {
     pub namespace: Option<String>,
     /// The role that its sessions take first. Under SQL-standard authorization that is `admin`.
     pub role: Option<String>,
-    /// Each change drops all but this many `_old_` copies of each plan.
+    /// Each change that swaps a plan drops all but this many `_old_` copies of each plan.
     pub keep_old: Option<usize>,
     /// Its cluster file, so that `check` can see whether the plans fit.
     #[schemars(with = "Option<String>")]

@@ -77,7 +77,7 @@ fn compare(wanted: &str, doomed: [bool; 4]) -> String {
     let mut apply = Apply::start(&cluster, &format!("plans --metrics {}", jmx(0)));
     let during_the_swap = cluster.send(0, "ann");
     during_the_swap.release();
-    apply.waits_with(" running");
+    apply.waits_with("\n  after ");
     let second = arrivals();
     let has_twin = doomed[1];
     if has_twin {

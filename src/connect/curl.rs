@@ -62,7 +62,7 @@ pub(super) fn fetch(url: &str, arguments: &[String]) -> Result<String, NoMetrics
             "it is larger than the limit of {} MiB",
             MAX_FILE_BYTES >> 20
         ))),
-        // Hive 3.1.3 sends Latin-1 under the label UTF-8, and 4.0.1 sends UTF-8.
+        // Hive 3.1.3 sends Latin-1, and 4.0.1 sends UTF-8.
         Some(0) => Ok(String::from_utf8(body).unwrap_or_else(|other| {
             encoding_rs::mem::decode_latin1(other.as_bytes()).into_owned()
         })),

@@ -9,6 +9,7 @@ import functools
 import heapq
 import json
 import math
+import multiprocessing
 import os
 import random
 import statistics
@@ -58,6 +59,14 @@ def measure(command: Sequence[str | Path], runs: int, code: int = 0) -> Timing:
             output.seek(0)
             timings.append(Timing(seconds, (usage.ru_utime + usage.ru_stime) / seconds, usage.ru_maxrss / 1024, output.read()))
     return sorted(timings, key=lambda timing: timing.seconds)[runs // 2]
+
+
+def apart(work: Callable[..., None], *arguments: object) -> None:
+    """Runs it in a process of its own. A child's peak memory counts its parent's, so this one must stay small."""
+    process = multiprocessing.get_context("fork").Process(target=work, args=arguments)
+    process.start()
+    process.join()
+    assert process.exitcode == 0, work.__name__
 
 
 def check(folder: Path) -> None:
@@ -445,7 +454,7 @@ def suggest(folder: Path) -> None:
     write_mixed_day(folder / "second.csv", 2)
     for ams in (10, 12):
         judge_suggestion(folder, "a mixed day", ams)
-    write_mixed_day(folder / "first.csv", 1, 91)
+    apart(write_mixed_day, folder / "first.csv", 1, 91)
     ours = measure([HIVEPLAN, "suggest", "--history", folder / "first.csv", "--ams", "12"], 3)
     replay = measure([HIVEPLAN, "simulate", folder / "suggested.yaml", "--history", folder / "first.csv"], 3)
     print(f"suggest on a million queries: {ours.seconds:.2f} s in {ours.mib:.0f} MiB; {ours.seconds / replay.seconds:.1f} times one replay")
@@ -526,6 +535,6 @@ if __name__ == "__main__":
         for name in sys.argv[1:] or [name for name in BENCHMARKS if name != "traces" or "HIVEPLAN_TRACES" in os.environ]:
             place = Path(tempfile.mkdtemp(dir=scratch))
             if name.startswith("growth="):
-                growth(place, name.removeprefix("growth="))
+                apart(growth, place, name.removeprefix("growth="))
             else:
-                BENCHMARKS[name](place)
+                apart(BENCHMARKS[name], place)

@@ -213,7 +213,12 @@ impl<'a> Instance<'a> {
         if present.iter().any(|name| expected[*name].pools.is_empty()) {
             return Ok(false);
         }
-        let Some(found) = self.server.glance(namespace, &present)? else { return Ok(false) };
+        // Only one plan is active, and SHOW has a plan's status.
+        let lists_all = active_plan(expected).is_none_or(|active| !present.contains(&active))
+            || names.iter().any(|name| !present.contains(name));
+        let Some(found) = self.server.glance(namespace, &present, lists_all)? else {
+            return Ok(false);
+        };
         Ok(active_plan(&found) == active_plan(expected)
             && names.iter().all(|name| is_same(found.get(*name), expected.get(*name))))
     }

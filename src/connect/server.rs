@@ -47,9 +47,14 @@ pub trait Server {
         self.dump(namespace)
     }
 
-    /// These plans whole, and the status of all others. `None` where only a dump can tell, or is as quick.
+    /// These plans whole and, if told, the status of all others. `None` where only a dump can tell, or is as quick.
     #[doc(hidden)]
-    fn glance(&mut self, _: Option<&str>, _: &[&str]) -> Result<Option<Plans>, ServerError> {
+    fn glance(
+        &mut self,
+        _: Option<&str>,
+        _: &[&str],
+        _: bool,
+    ) -> Result<Option<Plans>, ServerError> {
         Ok(None)
     }
 

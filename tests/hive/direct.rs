@@ -16,6 +16,7 @@ crate::on_both_servers!(
     cut_at_each_statement_rollback_is_whole_and_finishes,
     cut_at_each_statement_override_is_whole_and_finishes,
     the_library_connects_by_itself,
+    a_dump_is_made_again_if_a_plan_comes_between_two_tables,
     the_look_before_a_swap_is_short_and_sees_any_change_by_hand,
 );
 
@@ -138,6 +139,19 @@ fn the_library_connects_by_itself(hive: &Hive) {
     assert_eq!(steps(&mut instances), 0);
 }
 
+fn a_dump_is_made_again_if_a_plan_comes_between_two_tables(hive: &Hive) {
+    let mut meddler = Some(hive.beeline("warm-beeline", "CREATE RESOURCE PLAN late;\n", &[]));
+    let url = proxy::start(&hive.url, move |call| {
+        if let Some(mut meddler) = meddler.take_if(|_| has(call, "sys.wm_pools")) {
+            assert!(meddler.output().unwrap().status.success());
+        }
+        Fate::Passes
+    });
+    let through = hive.scratch.run(&format!("dump --connect direct --url '{url}'")).ok();
+    assert!(through.contains("late\t"), "{through}");
+    assert_eq!(through, hive.scratch.run("dump --connect direct").ok());
+}
+
 /// SHOW lacks the order of mappings, and all but five of a pool's names.
 fn the_look_before_a_swap_is_short_and_sees_any_change_by_hand(hive: &Hive) {
     let plan = |slots: u32| {
@@ -154,6 +168,7 @@ fn the_look_before_a_swap_is_short_and_sees_any_change_by_hand(hive: &Hive) {
         "DROP USER MAPPING 'u7' IN fix; CREATE USER MAPPING 'u8' IN fix TO a WITH ORDER 1",
         "ALTER TRIGGER fix.slow WHEN ELAPSED_TIME > 5 DO KILL",
         "ALTER TRIGGER fix.slow ADD TO UNMANAGED",
+        "CREATE RESOURCE PLAN other LIKE day; ALTER RESOURCE PLAN other ENABLE ACTIVATE",
     ];
     for edit in by_hand {
         hive.clear();

@@ -231,14 +231,10 @@ impl<'a> Lock<'a> {
     ) -> Result<(), RecordError> {
         self.summary.run.outcome = outcome;
         self.summary.run.error = error.map(|text| format!("{text:.1000}"));
-        let statements = [self.update(), views::list()];
-        let answers = despite_interrupt(|| match ask(server, &statements) {
-            Err(error) if error.trouble == Trouble::Lost => ask(server, &statements),
-            answers => answers,
-        })?;
+        ask_at_end(server, self.update())?;
         // A run that came while the lock had run out has not seen this outcome.
         if outcome == RunOutcome::Applied && self.age() >= LEASE {
-            self.check_newest(&answers)?;
+            self.check_newest(&ask_at_end(server, views::list())?)?;
         }
         let drops: Vec<String> =
             self.surplus().map(|number| self.head.views.drop(number)).collect();
@@ -261,6 +257,15 @@ impl<'a> Lock<'a> {
             .chain(numbers.skip(RUNS_KEPT - 1))
             .filter(|number| Some(*number) != self.last_apply)
     }
+}
+
+/// Neither Ctrl-C nor a session that was dropped keeps a run from closing its record.
+fn ask_at_end(server: &mut dyn Server, statement: String) -> Result<String, ServerError> {
+    let statements = [statement];
+    despite_interrupt(|| match ask(server, &statements) {
+        Err(error) if error.trouble == Trouble::Lost => ask(server, &statements),
+        answers => answers,
+    })
 }
 
 fn set_up(server: &mut dyn Server, head: &Head, tell: Tell<'_>) -> Result<(), RecordError> {

@@ -63,6 +63,7 @@ impl Session {
         &mut self,
         namespace: Option<&str>,
         names: &[&str],
+        lists_all: bool,
     ) -> Result<Option<Plans>, Failure> {
         // Next to the start of a Beeline, the queries take no time.
         if !self.has_sys || matches!(self.connector, Connector::Beeline(_)) {
@@ -71,8 +72,8 @@ impl Session {
         let settings = self.settings()?;
         let own = settings.get(NAMESPACE_SETTING);
         let enter = namespace.filter(|name| own.is_some_and(|own| own != *name));
-        let output = self.ask(&queries::glance(enter, names), OnError::Stop)?;
-        Ok(output.whole().ok().and_then(|answers| read_glance(&answers)))
+        let output = self.ask(&queries::glance(enter, names, lists_all), OnError::Stop)?;
+        Ok(output.whole().ok().and_then(|answers| read_glance(&answers, lists_all)))
     }
 
     fn ask_sys(&mut self) -> Result<Output, Failure> {

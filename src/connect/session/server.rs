@@ -30,8 +30,9 @@ impl Server for Session {
         &mut self,
         namespace: Option<&str>,
         names: &[&str],
+        lists_all: bool,
     ) -> Result<Option<Plans>, ServerError> {
-        Ok(Session::glance(self, namespace, names)?)
+        Ok(Session::glance(self, namespace, names, lists_all)?)
     }
 
     fn run(&mut self, statements: &[String], done: &mut dyn FnMut()) -> Result<(), ServerError> {

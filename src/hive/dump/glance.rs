@@ -7,12 +7,11 @@ use crate::hive::stored::{Plans, StoredPlan};
 use crate::text::source::Source;
 
 /// From the answers to `queries::glance`. A plan that was not shown has only its status. `None` if anything is amiss.
-pub(crate) fn read_glance(answers: &str) -> Option<Plans> {
+pub(crate) fn read_glance(answers: &str, lists_all: bool) -> Option<Plans> {
     let mut tables = scan::scan(&Source::new("<the server's answer>", answers)).ok()?.tables;
     noise::remove(&mut tables).ok()?;
     check_markers(&tables).ok().filter(|is_whole| *is_whole)?;
     let only = |kind| tables.iter().find(|table| table.kind == kind);
-    let (list, mappings) = (only(Kind::PlanList)?, only(Kind::Mappings)?);
 
     let mut plans = Plans::new();
     for table in &tables {
@@ -22,7 +21,11 @@ pub(crate) fn read_glance(answers: &str) -> Option<Plans> {
     let namespace = values(&tables, Kind::Setting)
         .find_map(|answer| queries::answer(answer, NAMESPACE_SETTING))
         .unwrap_or(DEFAULT_NAMESPACE);
-    sys::add_mappings(mappings, namespace, &mut plans).ok()?;
+    sys::add_mappings(only(Kind::Mappings)?, namespace, &mut plans).ok()?;
+    if !lists_all {
+        return Some(plans);
+    }
+    let list = only(Kind::PlanList)?;
     for row in &list.rows {
         let (name, status) = show::list_entry(list, row).ok()?;
         let plan = plans.entry(name).or_insert(StoredPlan { status, ..StoredPlan::default() });

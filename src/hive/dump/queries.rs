@@ -97,13 +97,13 @@ pub(crate) fn completion(enter: Option<&str>, shows: Vec<String>) -> Vec<String>
 }
 
 /// SHOW has all of a plan but the order of its mappings, and cuts long lists of those.
-pub(crate) fn glance(enter: Option<&str>, plans: &[&str]) -> Vec<String> {
+pub(crate) fn glance(enter: Option<&str>, plans: &[&str], lists_all: bool) -> Vec<String> {
     let mut queries = vec![marker(BEGIN)];
     queries.extend(enter.map(set_namespace));
     queries.push(ask(NAMESPACE_SETTING));
     queries.push(format!("SELECT * FROM sys.{}", Kind::Mappings.name()));
     queries.extend(plans.iter().filter_map(|plan| show(plan)));
-    queries.extend(print(&Statement::ShowPlans).ok());
+    queries.extend(print(&Statement::ShowPlans).ok().filter(|_| lists_all));
     queries.push(marker(END));
     queries
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools as _;
+use rayon::prelude::*;
 
 use super::error::Error;
 use crate::hive::version::Version;
@@ -52,7 +53,7 @@ pub(crate) fn check(workspace: Workspace<'_>, selection: Selection<'_>) -> Resul
         // The faults of hiveplan.yaml are findings like any other, and may have fixes.
         Err(WorkspaceError::Findings(mut findings)) => {
             diagnostic::sort(&mut findings);
-            workspace.mark_unsafe_fixes(&mut findings, &[])?;
+            workspace.mark_unsafe_fixes(&mut findings, &[]);
             Ok(Checked { findings, ..Checked::default() })
         }
         Err(other) => Err(other.into()),
@@ -64,14 +65,25 @@ pub(crate) fn check_scopes(
     scopes: &[Scope],
     hive: Option<Version>,
 ) -> Result<Checked, Error> {
-    let mut findings = Vec::new();
-    for scope in scopes {
-        findings.extend(workspace.check_scope(scope, hive)?);
-    }
-    diagnostic::sort(&mut findings);
-    let plans = scopes.iter().flat_map(|scope| &scope.files).unique().cloned().collect_vec();
-    workspace.mark_unsafe_fixes(&mut findings, &plans)?;
+    let (mut findings, plans) = (findings_in(workspace, scopes, hive)?, plans_in(scopes));
+    workspace.mark_unsafe_fixes(&mut findings, &plans);
     Ok(Checked { plans, findings, unread: Vec::new() })
+}
+
+/// Their fixes have yet to pass `mark_unsafe_fixes`.
+pub(super) fn findings_in(
+    workspace: Workspace<'_>,
+    scopes: &[Scope],
+    hive: Option<Version>,
+) -> Result<Vec<Finding>, Error> {
+    let each: Vec<_> = scopes.par_iter().map(|scope| workspace.check_scope(scope, hive)).collect();
+    let mut findings: Vec<Finding> = each.into_iter().flatten_ok().try_collect()?;
+    diagnostic::sort(&mut findings);
+    Ok(findings)
+}
+
+pub(super) fn plans_in<'a>(scopes: impl IntoIterator<Item = &'a Scope>) -> Vec<PathBuf> {
+    scopes.into_iter().flat_map(|scope| &scope.files).unique().cloned().collect()
 }
 
 /// Nothing is written.

@@ -89,7 +89,6 @@ fn change(workspace: Workspace<'_>, chosen: &Chosen, tuned: &StoredPlan) -> Stri
 /// Whether no other plan includes the file too.
 fn is_own(workspace: Workspace<'_>, included: &Source, plan: &Source) -> bool {
     let folder = path_clean::clean(Path::new(plan.name()).with_file_name(""));
-    let readers =
-        workspace.plan_paths(&[folder]).and_then(|neighbours| workspace.readers(&neighbours));
+    let readers = workspace.plan_paths(&[folder]).map(|neighbours| workspace.readers(&neighbours));
     readers.is_ok_and(|readers| readers.has_one(included))
 }

@@ -151,13 +151,13 @@ impl Documents {
     /// Those of the findings on the lines asked about.
     pub(super) fn quick_fixes(&self, uri: &str, asked: Range) -> Vec<Value> {
         let Some(file) = file_at(uri) else { return Vec::new() };
-        let mut actions = Vec::new();
-        for finding in self.editor.findings(&file) {
-            let Some(fix) = &finding.details().fix else { continue };
+        let is_asked = |finding: &Finding| {
             let range = self.range(&finding.details().span);
-            if range.end.line < asked.start.line || asked.end.line < range.start.line {
-                continue;
-            }
+            asked.start.line <= range.end.line && range.start.line <= asked.end.line
+        };
+        let mut actions = Vec::new();
+        for finding in &self.editor.fixable(&file, is_asked) {
+            let Some(fix) = &finding.details().fix else { continue };
             let caution = if fix.is_safe { "" } else { " (may change what the plan does)" };
             actions.push(json!({
                 "title": format!("Write {}{caution}", fix.text),

@@ -15,7 +15,7 @@ use open_file::Declared;
 pub(crate) use open_file::OpenFile;
 use watched::WatchedDisk;
 
-use super::check::check_scopes;
+use super::check::{findings_in, plans_in};
 use super::error::Error;
 use crate::change::options::Options;
 use crate::project::workspace::{Disk, Files, Overlay, PROJECT_FILE, Scope, Workspace, is_plan};
@@ -71,6 +71,24 @@ impl Editor {
         self.findings.get(file).map_or(&[], Vec::as_slice)
     }
 
+    /// Those that have a fix and are wanted. To prove a fix safe loads each plan again, so no keystroke waits for it.
+    pub(crate) fn fixable(
+        &self,
+        file: &Path,
+        is_wanted: impl Fn(&Finding) -> bool,
+    ) -> Vec<Finding> {
+        let is_offered = |finding: &Finding| finding.details().fix.is_some() && is_wanted(finding);
+        if !self.findings(file).iter().any(is_offered) {
+            return Vec::new();
+        }
+        let files = Overlay { files: &self.disk, texts: self.texts.clone() };
+        let (mut findings, plans) =
+            (self.findings(file).to_vec(), plans_in(self.scopes.values().flatten()));
+        Workspace::new(&files).mark_unsafe_fixes(&mut findings, &plans);
+        findings.retain(is_offered);
+        findings
+    }
+
     /// Whether something that the last check looked at has changed on disk.
     pub(crate) fn is_stale(&self) -> bool {
         self.disk.has_changed()
@@ -112,8 +130,8 @@ impl Editor {
             scopes.iter().map(|scope| (scope.environment(), &scope.files)).collect_vec()
         });
         for (file, scopes) in distinct {
-            match check_scopes(workspace, scopes, None) {
-                Ok(checked) => findings.extend(checked.findings),
+            match findings_in(workspace, scopes, None) {
+                Ok(found) => findings.extend(found),
                 Err(error) => findings.extend(as_findings(&error, &self.texts[file])),
             }
         }

@@ -112,10 +112,8 @@ fn read_plans(
 ) -> (Vec<(String, Plan)>, Option<Declared>) {
     let all = scopes.iter().flat_map(|scope| scope.files.clone()).collect_vec();
     let mut own = all.iter().filter(|plan| workspace.real(plan) == file).cloned().collect_vec();
-    if own.is_empty()
-        && let Ok(readers) = workspace.readers(&all)
-    {
-        own = readers.of(file).to_vec();
+    if own.is_empty() {
+        own = workspace.readers(&all).of(file).to_vec();
     }
     let (mut plans, mut declared) = (Vec::new(), None::<Declared>);
     for scope in scopes {

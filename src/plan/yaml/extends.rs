@@ -36,8 +36,25 @@ pub(super) struct Layers {
     pub depth: usize,
 }
 
+/// Opens each file that reading the plan would open, up to the first fault.
+pub(crate) fn open_parts(source: &Source, open: Open<'_>) {
+    drop(Layers::unmerged(source, open));
+}
+
+/// A base's tree after what it includes.
+type Base = (Option<Node>, Node);
+
 impl Layers {
     pub(super) fn of(source: &Source, open: Open<'_>) -> Result<Self, Finding> {
+        let (mut layers, bases) = Self::unmerged(source, open)?;
+        for (inserts, tree) in bases.into_iter().rev() {
+            layers.base = Some(lay(layers.base, inserts, tree, &layers.included)?);
+        }
+        Ok(layers)
+    }
+
+    /// With no `base` yet. The uppermost of the bases comes first.
+    fn unmerged(source: &Source, open: Open<'_>) -> Result<(Self, Vec<Base>), Finding> {
         let mut own = node::parse(source)?;
         let paths = take_extends(&mut own)?;
         let mut bases = Bases { open, seen: BTreeSet::new(), trees: Vec::new() };
@@ -56,19 +73,8 @@ impl Layers {
             .map(|file| (file.source.name().to_owned(), file.pool.clone()))
             .collect();
 
-        let (depth, mut base) = (layers.len(), None);
-        for (inserts, tree) in layers.into_iter().rev() {
-            base = Some(lay(base, inserts, tree, &included)?);
-        }
-        Ok(Self {
-            own,
-            base,
-            inserts,
-            own_includes,
-            included,
-            extends: paths.into_iter().next(),
-            depth,
-        })
+        let (extends, depth) = (paths.into_iter().next(), layers.len());
+        Ok((Self { own, base: None, inserts, own_includes, included, extends, depth }, layers))
     }
 
     pub(super) fn merged(self) -> Result<Node, Finding> {

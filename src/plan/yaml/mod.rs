@@ -24,7 +24,7 @@ mod write;
 
 pub(crate) use comments::read_plan_file;
 pub(crate) use emit::Yaml;
-pub(crate) use extends::is_base;
+pub(crate) use extends::{is_base, open_parts};
 pub(crate) use key_path::{KeyPath, pool_path};
 pub(crate) use plan_file::{PlanFile, PlanLine};
 pub(crate) use project::read_project;

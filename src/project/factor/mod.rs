@@ -43,7 +43,7 @@ pub(crate) fn factor(
         scope.files.iter().map(move |path| (path.clone(), target))
     });
     let (paths, targets): (Vec<_>, Vec<_>) = files.unique_by(|(path, _)| path.clone()).unzip();
-    let readers = workspace.readers(&paths)?;
+    let readers = workspace.readers(&paths);
     let (candidates, notes) = standalone_plans(workspace, &paths, targets, &readers)?;
     let no_plan = BTreeSet::new();
     let rewrites = readers.guard(edits(workspace, candidates), MayChange::These(&no_plan))?;

@@ -55,7 +55,7 @@ pub(crate) fn update(
     let plans = workspace.load(&sources, target).valid()?;
     let chosen = plans.iter().zip(paths).filter(|(plan, _)| live.chosen.contains(&*plan.name));
     let chosen: BTreeSet<PathBuf> = chosen.map(|(_, path)| path.clone()).collect();
-    let (readers, may_change) = (workspace.readers(paths)?, MayChange::These(&chosen));
+    let (readers, may_change) = (workspace.readers(paths), MayChange::These(&chosen));
 
     let (mut update, mut edits) = (Update::default(), Vec::new());
     let mut edited = Overlay { files: workspace.files, texts: BTreeMap::new() };

@@ -166,7 +166,7 @@ impl Files for Overlay<'_> {
     fn source(&self, path: &Path) -> Option<Source> {
         match self.real_path(path).and_then(|real| self.texts.get(&real)) {
             Some(source) if source.text().len() > MAX_FILE_BYTES => None,
-            Some(source) => (source.name() == name_of(path)).then(|| source.clone()),
+            Some(source) => Some(source.named(name_of(path))),
             None => self.files.source(path),
         }
     }

@@ -55,16 +55,12 @@ impl Workspace<'_> {
         plans: &[PathBuf],
     ) -> Result<Vec<Rewrite>, WorkspaceError> {
         let fixes = findings.iter().filter_map(Finding::safe_fix).collect_vec();
-        Ok(self.readers(plans)?.guard(self.edits_for(&fixes), ONLY_INVALID)?)
+        Ok(self.readers(plans).guard(self.edits_for(&fixes), ONLY_INVALID)?)
     }
 
     /// Leaves to a person each fix that cannot be written, that plans disagree about, or that would change a
     /// valid plan. `plans` are those that were checked.
-    pub(crate) fn mark_unsafe_fixes(
-        self,
-        findings: &mut [Finding],
-        plans: &[PathBuf],
-    ) -> Result<(), WorkspaceError> {
+    pub(crate) fn mark_unsafe_fixes(self, findings: &mut [Finding], plans: &[PathBuf]) {
         let mut by_place: BTreeMap<Place, Vec<&Fix>> = BTreeMap::new();
         for fix in findings.iter().filter_map(Finding::safe_fix) {
             by_place.entry(place_of(fix)).or_default().push(fix);
@@ -79,7 +75,7 @@ impl Workspace<'_> {
         }
         let mut safe = Vec::new();
         if !candidates.is_empty() {
-            self.add_harmless(&mut safe, &candidates, &self.readers(plans)?);
+            self.add_harmless(&mut safe, &candidates, &self.readers(plans));
         }
         let safe: BTreeSet<Place> = safe.into_iter().map(place_of).collect();
         for finding in findings {
@@ -87,7 +83,6 @@ impl Workspace<'_> {
                 finding.mark_fix_unsafe();
             }
         }
-        Ok(())
     }
 
     /// Adds to `safe` the candidates that pass the guard. They are tried all at once, and in halves only if

@@ -9,9 +9,9 @@ use itertools::Itertools as _;
 use rayon::prelude::*;
 
 use super::search::{Unsearched, folder_of};
-use super::{FileKind, Workspace, WorkspaceError};
+use super::{FileKind, Workspace};
 use crate::plan::draft::Draft;
-use crate::plan::yaml::read_plan;
+use crate::plan::yaml::{open_parts, read_plan};
 use crate::text::diagnostic::Unreadable;
 use crate::text::source::Source;
 
@@ -46,8 +46,7 @@ impl<'f> Workspace<'f> {
 
     /// Among the files at `paths`, and every other plan of the repositories that they are in. A path that is
     /// named like a base only says where to search.
-    #[expect(clippy::unnecessary_wraps, reason = "what cannot be read is in `unsearched`")]
-    pub(crate) fn readers(self, paths: &[PathBuf]) -> Result<Readers<'f>, WorkspaceError> {
+    pub(crate) fn readers(self, paths: &[PathBuf]) -> Readers<'f> {
         let here = self.real(Path::new("."));
         let named = paths.iter().cloned().unique_by(|path| path_clean::clean(here.join(path)));
         let mut unsearched = Vec::new();
@@ -64,7 +63,7 @@ impl<'f> Workspace<'f> {
                 plans.entry(file).or_default().push(plan.clone());
             }
         }
-        Ok(Readers { workspace: self, plans, unsearched })
+        Readers { workspace: self, plans, unsearched }
     }
 
     fn read_by_each(
@@ -113,7 +112,12 @@ impl<'f> Workspace<'f> {
             opened.lock().unwrap_or_else(PoisonError::into_inner).extend(real);
             self.open(path)
         };
-        let draft = read_plan(&source, &open, &mut Vec::new());
+        let draft = if is_known {
+            open_parts(&source, &open);
+            None
+        } else {
+            read_plan(&source, &open, &mut Vec::new())
+        };
         let opened = opened.into_inner().unwrap_or_else(PoisonError::into_inner);
         if is_known || is_plan_after_all(&source, draft.as_ref(), &opened) {
             Ok(opened)

@@ -93,7 +93,7 @@ impl Workspace<'_> {
             return Ok(parts);
         }
         let neighbours = neighbours.iter().filter(|file| is_yaml(file));
-        let readers = self.readers(&candidates.iter().chain(neighbours).cloned().collect_vec())?;
+        let readers = self.readers(&candidates.iter().chain(neighbours).cloned().collect_vec());
         if let Some(place) = readers.unsearched.iter().find(|place| place.is_in_environment) {
             // A plan there may read one of the files.
             let cause = std::io::Error::other(place.cause.clone());

@@ -56,7 +56,7 @@ impl Workspace<'_> {
         if !self.is_untouched_example(&path) {
             return Ok(None);
         }
-        if self.readers(std::slice::from_ref(&path))?.of(&path).len() > 1 {
+        if self.readers(std::slice::from_ref(&path)).of(&path).len() > 1 {
             return Ok(None);
         }
         super::write::remove(&path)?;

@@ -34,7 +34,7 @@ impl Workspace<'_> {
         }
         // No valid plan reads a file that is not there, so new files need no search.
         taken.retain(|path| super::is_yaml(path));
-        let readers = self.readers(&taken)?;
+        let readers = self.readers(&taken);
         let edits = files.into_iter().map(|(path, text)| self.edit_to(path, text)).collect();
         let overwritten: BTreeSet<PathBuf> = taken.into_iter().collect();
         replace_all(&readers.guard(edits, MayChange::These(&overwritten))?)?;

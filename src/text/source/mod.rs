@@ -23,7 +23,7 @@ struct Contents {
     /// Built when a place is first asked for.
     lines: OnceLock<LineIndex>,
     /// What a parser has made of it. It has no span, which would keep this alive for ever.
-    parsed: OnceLock<Box<dyn Any + Send + Sync>>,
+    parsed: Arc<OnceLock<Box<dyn Any + Send + Sync>>>,
 }
 
 impl Source {
@@ -42,7 +42,7 @@ impl Source {
             saved,
             encoding,
             lines: OnceLock::new(),
-            parsed: OnceLock::new(),
+            parsed: Arc::default(),
         }))
     }
 
@@ -56,6 +56,13 @@ impl Source {
     #[must_use]
     pub fn text(&self) -> &str {
         &self.0.text
+    }
+
+    /// The same file, reached by another path. It need not be parsed again.
+    pub(crate) fn named(&self, name: String) -> Self {
+        let Contents { text, saved, encoding, parsed, .. } = &*self.0;
+        let (text, saved, parsed) = (text.clone(), saved.clone(), parsed.clone());
+        Self(Arc::new(Contents { name, text, saved, encoding, lines: OnceLock::new(), parsed }))
     }
 
     /// What `remember` was given.

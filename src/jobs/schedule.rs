@@ -63,32 +63,32 @@ pub(crate) fn job(scope: &Scope, flags: &ActivateFlags<'_>) -> io::Result<Job> {
         command.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));
     };
     flags.allow.iter().for_each(|pattern| add("--allow", Some(pattern.to_string())));
-    let (mut folder, mut variables) = (None, Vec::new());
-    if let Some(own) = &scope.environment {
-        variables = own.url_variables().cloned().collect();
-        // Only hiveplan.yaml tells which variables have the instances' URLs, and where metrics are.
-        if !own.instances.is_empty() || own.metrics.is_some() && !scope.has_auto_metrics() {
-            add("--env", Some(own.name.clone()));
-            folder = Some(std::env::current_dir()?.display().to_string());
-        } else {
-            let file = own
-                .password_file
-                .as_ref()
-                .map(|file| std::path::absolute(&file.value))
-                .transpose()?;
-            add("--namespace", own.namespace.clone());
-            add("--role", own.role.clone());
-            add("--user", own.user.clone());
-            add("--password-file", file.map(|file| file.display().to_string()));
-            add("--connect", own.connect.map(|connect| connect.name().to_owned()));
-        }
-    } else {
-        add("--role", variable("HIVEPLAN_ROLE"));
-    }
+    let own = scope.environment.as_ref();
+    // Only hiveplan.yaml tells which variables have the instances' URLs, and where metrics are.
+    let needs_folder = own.is_some_and(|own| {
+        !own.instances.is_empty() || own.metrics.is_some() && !scope.has_auto_metrics()
+    });
+    let (in_folder, in_flags) = if needs_folder { (own, None) } else { (None, own) };
+    add("--env", in_folder.map(|own| own.name.clone()));
+    add("--namespace", in_flags.and_then(|own| own.namespace.clone()));
+    // The job logs in as a command in this shell does, and has none of its variables.
+    let given = |name: &str| variable(name).filter(|value| !value.is_empty());
+    let own_user = in_flags.and_then(|own| own.user.clone());
+    let user = given("HIVEPLAN_USER").or(own_user.clone());
+    let own_file = in_flags
+        .filter(|_| own_user.is_none() || own_user == user)
+        .and_then(|own| Some(own.password_file.as_ref()?.value.clone()));
+    let file = given("HIVEPLAN_PASSWORD_FILE").or(own_file).map(std::path::absolute).transpose()?;
+    let own_connect = in_flags.and_then(|own| Some(own.connect?.name().to_owned()));
+    add("--role", given("HIVEPLAN_ROLE").or(in_flags.and_then(|own| own.role.clone())));
+    add("--user", user);
+    add("--password-file", file.map(|file| file.display().to_string()));
+    add("--connect", given("HIVEPLAN_CONNECT").or(own_connect));
+    let folder = if needs_folder { Some(std::env::current_dir()?) } else { None };
     Ok(Job {
         environment: scope.environment().unwrap_or("hive").to_owned(),
-        variables,
-        folder,
+        variables: own.iter().flat_map(|own| own.url_variables()).cloned().collect(),
+        folder: folder.map(|folder| folder.display().to_string()),
         user: variable("USER").or_else(|| variable("LOGNAME")),
         command,
     })

@@ -32,7 +32,7 @@ impl Job {
     fn needed_variables(&self, url: Option<&str>) -> String {
         let own = self.variables.iter().map(String::as_str).filter(|_| self.folder.is_some());
         let url = url.filter(|_| self.folder.is_none());
-        own.chain(url).chain(["HIVEPLAN_BEELINE if you use Beeline"]).join(" and ")
+        own.chain(url).chain(["(only for Beeline) HIVEPLAN_BEELINE"]).join(" and ")
     }
 }
 

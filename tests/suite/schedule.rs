@@ -301,6 +301,32 @@ fn cron_and_systemd_run_each_minute_and_need_the_checkout_only_for_its_instances
 }
 
 #[test]
+fn the_job_logs_in_as_a_command_in_the_same_shell_does() {
+    let scratch = with(OFFICE_HOURS);
+    scratch.edit(
+        "hiveplan.yaml",
+        "plans: plans",
+        "plans: plans\n    user: ci\n    password_file: /ci",
+    );
+    let line = |variables: &str| {
+        let cron = scratch.bash(&format!("{variables} hiveplan schedule --format cron")).exits(0);
+        cron.stdout.split_once(" --quiet ").unwrap().1.trim_end().to_owned()
+    };
+    assert_eq!(line("HIVEPLAN_ROLE=admin"), "--role admin --user ci --password-file /ci");
+    // One user's password is not sent for another.
+    assert_eq!(
+        line("HIVEPLAN_USER=dora HIVEPLAN_CONNECT=beeline"),
+        "--user dora --connect beeline"
+    );
+    scratch.edit(
+        "hiveplan.yaml",
+        "plans: plans",
+        "plans: plans\n    instances: [{url_variable: A}]",
+    );
+    assert_eq!(line("HIVEPLAN_PASSWORD_FILE=/own"), "--env prod --password-file /own");
+}
+
+#[test]
 fn a_unit_runs_as_the_account_that_printed_it_and_root_is_warned_of() {
     let scratch = with(OFFICE_HOURS);
     let unit = |variables: &str| {

@@ -7,6 +7,9 @@ use pest::Parser as _;
 use super::version::Target;
 use super::words::is_bare;
 
+/// A MOVE into a full pool kills, and Hive's reason then starts with this.
+pub(crate) const TARGET_IS_FULL: &str = "Destination pool ";
+
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/trigger.pest"]
 struct TriggerGrammar;

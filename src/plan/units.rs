@@ -4,6 +4,7 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive as _;
 
 use crate::hive::trigger::{Condition, CounterKind, bytes_in, nanoseconds_in};
+use crate::text::exact_duration;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum BadAmount {
@@ -122,22 +123,17 @@ fn size_unit(unit: &str) -> Option<i64> {
     }
 }
 
-/// The amount in the largest unit that states it exactly.
+/// The amount exactly, in the units that a person would choose.
 pub(crate) fn readable(amount: i64, kind: CounterKind) -> String {
-    let units: &[(&str, i64)] = match kind {
-        CounterKind::Time => {
-            &[("d", 86_400_000), ("h", 3_600_000), ("min", 60_000), ("s", 1_000), ("ms", 1)]
-        }
-        CounterKind::Size => {
-            &[("PB", 1 << 50), ("TB", 1 << 40), ("GB", 1 << 30), ("MB", 1 << 20), ("KB", 1 << 10)]
-        }
-        CounterKind::Vertex | CounterKind::Custom => &[],
-    };
+    const SIZES: [(&str, i64); 5] =
+        [("PB", 1 << 50), ("TB", 1 << 40), ("GB", 1 << 30), ("MB", 1 << 20), ("KB", 1 << 10)];
     // 500000000000 is a whole number of KB, but nobody wrote it as 488281250KB.
-    let fitting = units
-        .iter()
-        .find(|(_, size)| amount % size == 0 && (1..100_000).contains(&(amount / size)));
-    fitting.map_or_else(|| amount.to_string(), |(unit, size)| format!("{}{unit}", amount / size))
+    let fits = |size: i64| amount % size == 0 && (1..100_000).contains(&(amount / size));
+    match (kind, SIZES.into_iter().find(|(_, size)| fits(*size))) {
+        (CounterKind::Time, _) if amount > 0 => exact_duration(amount.unsigned_abs()),
+        (CounterKind::Size, Some((unit, size))) => format!("{}{unit}", amount / size),
+        _ => amount.to_string(),
+    }
 }
 
 pub(crate) fn readable_condition(condition: &Condition) -> String {
@@ -157,7 +153,7 @@ pub(crate) fn share(text: &str) -> Result<f64, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use super::{BadAmount, CounterKind, amount, milliseconds};
+    use super::{BadAmount, CounterKind, amount, milliseconds, readable};
 
     #[test]
     fn a_time_is_the_sum_of_its_parts() {
@@ -170,6 +166,17 @@ mod tests {
         ] {
             assert_eq!(milliseconds(text), Ok(seconds * 1000), "{text}");
             assert_eq!(amount(text, CounterKind::Time), Ok(seconds * 1000), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_time_is_printed_as_it_is_read() {
+        for text in ["45s", "90s", "2min", "90min", "36h", "1h 15s", "2h 30min", "1s 500ms"] {
+            assert_eq!(readable(milliseconds(text).unwrap(), CounterKind::Time), text);
+        }
+        let mut random = fastrand::Rng::with_seed(30);
+        for ms in (0..63).map(|shift| random.i64(0..) >> shift).chain([0, i64::MAX]) {
+            assert_eq!(amount(&readable(ms, CounterKind::Time), CounterKind::Time), Ok(ms));
         }
     }
 

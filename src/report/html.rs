@@ -6,10 +6,10 @@ use itertools::Itertools as _;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::chart::{Chart, TimeAxis};
-use super::simulation::{Simulation, TitledTable, whole_duration};
+use super::simulation::{Simulation, TitledTable};
 use super::verdict::{verdict, waits_long};
 use crate::sizing::simulate::results::{PlanResults, PoolResults};
-use crate::text::count;
+use crate::text::{count, whole_duration};
 
 const MAX_CHARTED_POOLS: usize = 100;
 

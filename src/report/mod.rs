@@ -29,6 +29,8 @@ mod verdict;
 
 /// The `version` of every JSON output. Fields are only ever added under one version.
 const JSON_VERSION: u32 = 1;
+/// In a table of pools.
+const UNMANAGED: &str = "(unmanaged)";
 
 pub(crate) fn json(value: &impl serde::Serialize) -> String {
     // Only a map with keys that are not text can fail, and no report has one.

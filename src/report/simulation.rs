@@ -4,12 +4,12 @@ use itertools::Itertools as _;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{JSON_VERSION, table};
+use super::{JSON_VERSION, UNMANAGED, table};
 use crate::hive::shares::percent;
 use crate::sizing::history::{History, PastQuery, WORK_COLUMNS};
 use crate::sizing::simulate::WaitGoal;
 use crate::sizing::simulate::results::{PlanResults, PoolResults, Unmanaged};
-use crate::text::{duration, printable};
+use crate::text::{duration, printable, whole_duration};
 
 const MAX_USERS: usize = 3;
 const ASSUMPTIONS: [&str; 3] = [
@@ -49,12 +49,6 @@ pub(super) struct TitledTable {
     pub header: Vec<&'static str>,
     pub numeric: std::ops::Range<usize>,
     pub rows: Vec<Vec<String>>,
-}
-
-/// `850ms`, `2.4s`, `12.5min`, `3.1h`
-#[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
-pub(super) fn whole_duration(ms: i64) -> String {
-    duration(ms as f64)
 }
 
 /// A figure of no queries is not 0.
@@ -183,11 +177,8 @@ impl Simulation {
         });
         let outside = self.plans.iter().filter(|plan| plan.unmanaged.queries > 0).map(|plan| {
             let mut row = vec!["-".to_owned(); header.len()];
-            (row[0], row[1], row[unmanaged.0]) = (
-                "(unmanaged)".to_owned(),
-                plan.name.clone(),
-                unmanaged.1(&plan.unmanaged).to_string(),
-            );
+            (row[0], row[1], row[unmanaged.0]) =
+                (UNMANAGED.to_owned(), plan.name.clone(), unmanaged.1(&plan.unmanaged).to_string());
             row
         });
         pools.chain(outside).collect()

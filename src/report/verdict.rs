@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools as _;
 
-use super::simulation::whole_duration;
 use crate::sizing::simulate::results::{PlanResults, PoolResults};
-use crate::text::{printable, some_of};
+use crate::text::{printable, some_of, whole_duration};
 
 /// A shorter wait is lost in the start of a DAG.
 const NOTICED_MS: i64 = 1000;

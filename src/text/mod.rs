@@ -79,10 +79,30 @@ pub(crate) fn duration(ms: f64) -> String {
     }
 }
 
-/// To the second, with nothing rounded away: `45s`, `1h 15s`.
+#[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
+pub(crate) fn whole_duration(ms: i64) -> String {
+    duration(ms as f64)
+}
+
+/// With nothing rounded away, and as a user may type it: `45s`, `90min`, `1h 15s`.
+pub(crate) fn exact_duration(ms: u64) -> String {
+    const UNITS: [(&str, u64); 5] =
+        [("d", 86_400_000), ("h", 3_600_000), ("min", 60_000), ("s", 1_000), ("ms", 1)];
+    const MOST_OF_ONE_UNIT: u64 = 120;
+    let (mut rest, mut parts) = (ms, Vec::new());
+    for (unit, size) in UNITS {
+        if ms.is_multiple_of(size) && (1..=MOST_OF_ONE_UNIT).contains(&(ms / size)) {
+            return format!("{}{unit}", ms / size);
+        }
+        if rest >= size {
+            parts.push(format!("{}{unit}", rest / size));
+            rest %= size;
+        }
+    }
+    if parts.is_empty() { "0s".to_owned() } else { parts.join(" ") }
+}
+
+/// The same, to the second.
 pub(crate) fn span(time: std::time::Duration) -> String {
-    let seconds = time.as_secs();
-    let parts = [(seconds / 3600, "h"), (seconds / 60 % 60, "min"), (seconds % 60, "s")];
-    let shown = parts.iter().filter(|(count, unit)| *count > 0 || seconds == 0 && *unit == "s");
-    shown.map(|(count, unit)| format!("{count}{unit}")).collect::<Vec<_>>().join(" ")
+    exact_duration(time.as_secs().saturating_mul(1000))
 }

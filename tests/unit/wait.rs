@@ -141,7 +141,7 @@ fn it_tells_of_each_change_and_once_a_minute() {
         "Waiting until `etl` runs at most 1 query",
         "  after 1s: `etl`: 3 running",
         "  after 5s: `etl`: 2 running",
-        "  after 1min 5s: `etl`: 2 running",
+        "  after 65s: `etl`: 2 running",
         "  `etl` runs at most 1 query",
     ];
     assert_eq!(trial.told, expected);

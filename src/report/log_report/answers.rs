@@ -6,9 +6,8 @@ use itertools::Itertools as _;
 
 use super::{MOST_NAMED, cause, end, sides, time, user};
 use crate::report::chart::zone_name;
-use crate::report::simulation::whole_duration;
 use crate::sizing::log_report::{LogReport, PoolFigures, Split};
-use crate::text::{count, some_of};
+use crate::text::{count, some_of, whole_duration};
 
 /// A shorter wait is Hive's own work of handing out a slot.
 const WAIT_MS: i64 = 1000;

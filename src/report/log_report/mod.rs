@@ -10,7 +10,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::chart::clock;
-use super::{JSON_VERSION, table};
+use super::{JSON_VERSION, UNMANAGED, table};
+use crate::hive::trigger::TARGET_IS_FULL;
 use crate::sizing::log_report::{Kill, LogReport, PlanChange, PoolFigures, Split, State};
 use crate::text::printable;
 
@@ -48,7 +49,7 @@ fn user(name: Option<&str>) -> String {
 }
 
 fn pool_name(pool: &PoolFigures) -> &str {
-    if pool.path.is_empty() { "(unmanaged)" } else { &pool.path }
+    if pool.path.is_empty() { UNMANAGED } else { &pool.path }
 }
 
 fn end(state: State) -> &'static str {
@@ -65,7 +66,7 @@ fn end(state: State) -> &'static str {
 
 fn cause(kill: &Kill) -> String {
     let cause = match &kill.query.trigger {
-        Some(trigger) if kill.reason.starts_with("Destination pool") => {
+        Some(trigger) if kill.reason.starts_with(TARGET_IS_FULL) => {
             format!("trigger `{trigger}`, as its target was full")
         }
         Some(trigger) => format!("trigger `{trigger}`"),

@@ -8,8 +8,8 @@ use super::tables::tables;
 use super::{cause, described, pool_name, time, user};
 use crate::report::chart::{Chart, Mark, MarkKind, TimeAxis, numbers};
 use crate::report::html::{document, sentence, table};
-use crate::report::simulation::whole_duration;
 use crate::sizing::log_report::{Affected, LogReport, PoolFigures};
+use crate::text::whole_duration;
 
 pub(crate) fn html(report: &LogReport) -> String {
     let axis = TimeAxis::new((report.span.0, report.zone_ms), report.span.1 - report.span.0);

@@ -3,9 +3,11 @@
 use itertools::Itertools as _;
 
 use super::{MOST_NAMED, cause, described, end, pool_name, sides, time, user};
-use crate::report::simulation::{TitledTable, whole_duration};
+use crate::report::UNMANAGED;
+use crate::report::simulation::TitledTable;
 use crate::sizing::log_report::{Affected, LogReport, PoolFigures, QueryCourse, Split, State};
 use crate::sizing::simulate::results::Spread;
+use crate::text::whole_duration;
 
 const MOST_LISTED: usize = 50;
 
@@ -163,7 +165,7 @@ fn queries(report: &LogReport, all: &[QueryCourse]) -> TitledTable {
                 + if open == Some(queued) { "+" } else { "" }
         };
         let mut pools =
-            query.stays.iter().map(|stay| stay.pool.as_deref().unwrap_or("(unmanaged)")).dedup();
+            query.stays.iter().map(|stay| stay.pool.as_deref().unwrap_or(UNMANAGED)).dedup();
         vec![
             time(report, query.since_ms),
             user(query.user.as_deref()),

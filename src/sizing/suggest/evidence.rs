@@ -10,17 +10,12 @@ use crate::plan::units::readable;
 use crate::plan::yaml::{PlanFile, Yaml, pool_path};
 use crate::sizing::history::WORK_COLUMNS;
 use crate::sizing::simulate::results::Spread;
-use crate::text::{count, duration};
+use crate::text::{count, whole_duration};
 
 /// A query is a runaway at this many times the longest of the history.
 const RUNAWAY_FACTOR: i64 = 3;
 const LIMITS_MIN: [i64; 9] = [10, 15, 30, 60, 120, 240, 480, 720, 1440];
 const LEAST_WEIGHT: f64 = 5.0;
-
-#[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
-fn time(ms: i64) -> String {
-    duration(ms as f64)
-}
 
 /// `verdict` says why there are so many pools.
 #[expect(clippy::cast_precision_loss, reason = "times and counts are far below 2^53")]
@@ -46,15 +41,15 @@ pub(super) fn plan_file(proposal: &Proposal<'_>, verdict: &[String]) -> PlanFile
         let here = waits(until_killed.iter().filter(is_here), slots).map(|(_, wait)| wait);
         let here = Spread::of(&mut here.collect_vec());
         let [shown_here, shown_shared] = [here, Spread::of(&mut in_one_pool[index])]
-            .map(|wait| [wait.p50, wait.p95, wait.max].map(time).join(", "));
+            .map(|wait| [wait.p50, wait.p95, wait.max].map(whole_duration).join(", "));
         table.push(format!("{pool:<12} {:>8}  {shown_here:>24}  {shown_shared:>24}", runs.len()));
 
         file.line(pool_path(pool, &[])).explain(&format!(
             "{} queries; half run within {}, 95% within {}, and the longest took {}.",
             runs.len(),
-            time(run.p50),
-            time(run.p95),
-            time(run.max)
+            whole_duration(run.p50),
+            whole_duration(run.p95),
+            whole_duration(run.max)
         ));
         let percent = 100.0 * wanted[index] / wanted.iter().sum::<f64>();
         let weight = (percent / LEAST_WEIGHT).round().max(1.0) * LEAST_WEIGHT;
@@ -66,7 +61,7 @@ pub(super) fn plan_file(proposal: &Proposal<'_>, verdict: &[String]) -> PlanFile
         file.set(pool_path(pool, &["weight"]), Yaml::plain(&weight)).beside =
             Some(PlanFile::comment(&why));
         file.line(pool_path(pool, &["parallelism"])).beside =
-            Some(PlanFile::comment(&format!("95% wait at most {}", time(here.p95))));
+            Some(PlanFile::comment(&format!("95% wait at most {}", whole_duration(here.p95))));
         if proposal.kill != Kill::Never {
             add_trigger(&mut file, proposal, index, &queries);
         }
@@ -74,7 +69,7 @@ pub(super) fn plan_file(proposal: &Proposal<'_>, verdict: &[String]) -> PlanFile
     let mut header = vec![format!(
         "Suggested from {} queries over {}, for {}.",
         queries.len(),
-        time(proposal.history.span_ms()),
+        whole_duration(proposal.history.span_ms()),
         count(ams, "Tez AM")
     )];
     header.extend_from_slice(verdict);
@@ -128,7 +123,7 @@ fn add_trigger(file: &mut PlanFile, proposal: &Proposal<'_>, pool: usize, querie
     } else {
         format!(
             "At least {RUNAWAY_FACTOR} times the longest that it may meet, {}{}.",
-            time(longest),
+            whole_duration(longest),
             if longest > longest_finished { ", which had not ended" } else { "" }
         )
     };

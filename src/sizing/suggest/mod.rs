@@ -18,8 +18,8 @@ use crate::plan::{Plan, Tests, load_file};
 use crate::sizing::history::History;
 use crate::sizing::simulate::{Rules, ServerSettings, SimulationError, WaitGoal, tune};
 use crate::text::diagnostic::{Finding, Unreadable};
-use crate::text::duration;
 use crate::text::source::Source;
+use crate::text::whole_duration;
 
 const FEWEST_QUERIES: usize = 100;
 const SHORTEST_SPAN_MS: i64 = 10 * 60_000;
@@ -55,7 +55,6 @@ fn load(file: &PlanFile) -> Result<(Plan, Source), NoSuggestion> {
     Ok((plan.map_err(NoSuggestion::Invalid)?, source))
 }
 
-#[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
 pub(crate) fn suggest(
     history: &History,
     options: &SuggestOptions<'_>,
@@ -63,7 +62,7 @@ pub(crate) fn suggest(
 ) -> Result<Suggestion, NoSuggestion> {
     let (queries, span) = (history.queries.len(), history.span_ms());
     if queries < FEWEST_QUERIES || span < SHORTEST_SPAN_MS {
-        return Err(NoSuggestion::TooLittle { queries, span: duration(span as f64) });
+        return Err(NoSuggestion::TooLittle { queries, span: whole_duration(span) });
     }
     let mut one_pool = Proposal::one_pool(history, options.name, kill, options.ams);
     let in_one_pool = one_pool.waits();

@@ -7,7 +7,7 @@ use super::proposal::Proposal;
 use super::tenants::{Tenants, is_mappable};
 use crate::hive::stored::EntityType;
 use crate::sizing::history::History;
-use crate::text::{count, duration, some_of};
+use crate::text::{count, some_of, whole_duration};
 
 pub(super) fn reason(proposal: &Proposal<'_>, tenants: &Tenants) -> &'static str {
     let history = proposal.history;
@@ -33,7 +33,6 @@ fn unmappable_names(history: &History) -> Vec<&String> {
     names.filter(|name| !name.is_empty() && !is_mappable(name)).unique().collect()
 }
 
-#[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
 pub(super) fn cautions(proposal: &Proposal<'_>, span_ms: i64) -> Vec<String> {
     let history = proposal.history;
     let mut cautions = too_few_slots(proposal, span_ms);
@@ -56,7 +55,7 @@ pub(super) fn cautions(proposal: &Proposal<'_>, span_ms: i64) -> Vec<String> {
         };
         cautions.push(format!(
             "the longest query had not ended with the log, after {}. It {counts}is not among the waits.",
-            duration(longest as f64)
+            whole_duration(longest)
         ));
     }
     let unmappable = unmappable_names(history);

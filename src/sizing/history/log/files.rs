@@ -13,7 +13,7 @@ use super::time::LogTime;
 use crate::sizing::history::HistoryError;
 use crate::sizing::history::error::LAYOUT_ADVICE;
 use crate::sizing::history::open::{Content, Opened, SIGN_OF_A_QUERY};
-use crate::text::duration;
+use crate::text::whole_duration;
 
 /// Of a longer line only the start is read.
 const MAX_LINE_BYTES: u64 = 1 << 16;
@@ -218,7 +218,6 @@ impl LogFiles {
         warnings
     }
 
-    #[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
     fn gaps(&self) -> Vec<String> {
         let mut gaps = Vec::new();
         let mut latest: Option<(&LogFile, i64)> = None;
@@ -228,7 +227,7 @@ impl LogFiles {
                 if first - end > SHORTEST_GAP_MS.max(2 * usual) {
                     gaps.push(format!(
                         "There is a gap of {} between {} and {}. If a file is missing, so are its queries.",
-                        duration((first - end) as f64),
+                        whole_duration(first - end),
                         earlier.name,
                         file.name
                     ));

@@ -15,6 +15,7 @@ mod work;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools as _;
 use jiff::tz::TimeZone;
 pub(crate) use life::{Client, End, Life, Name, Stay, Turn};
 pub(super) use line::{LogLine, without_json};
@@ -27,7 +28,6 @@ use self::tracker::Tracker;
 use super::HistoryError;
 use super::error::MAX_ROWS;
 use super::open::{Content, Opened};
-use itertools::Itertools as _;
 
 /// What one HiveServer2's logs tell beside its queries. Its times, and those of its lives, need `utc`.
 pub(crate) struct ServerLog {

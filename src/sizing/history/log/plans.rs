@@ -48,7 +48,7 @@ impl Plans {
     }
 
     fn current(&mut self) -> &mut LoadedPlan {
-        let last = self.all.len() - 1;
+        let last = self.number();
         &mut self.all[last]
     }
 

@@ -130,14 +130,11 @@ impl DirectClient {
         self.version = None;
         let target = self.target()?;
         let other_port = self.url.http_default_address().filter(|_| target.http.is_some());
-        match (self.open_at(target), other_port) {
+        match (self.open_at(target.clone()), other_port) {
             (
                 Err(Failure::NotConnected { cause: NoConnection::Unreachable, .. }),
                 Some(address),
-            ) => {
-                let target = Target { address, ..self.target()? };
-                self.open_at(target)
-            }
+            ) => self.open_at(Target { address, ..target }),
             (result, _) => result,
         }
     }

@@ -64,6 +64,7 @@ const TELLING_WORDS: [&str; 27] = [
     "initfile",
 ];
 
+#[derive(Clone)]
 pub(super) struct Target {
     pub address: Address,
     pub login: Login,
@@ -112,6 +113,7 @@ impl Qop {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct HttpSettings {
     /// It starts with `/`.
     pub path: String,
@@ -121,6 +123,7 @@ pub(super) struct HttpSettings {
     pub login_cookie: Option<String>,
 }
 
+#[derive(Clone)]
 pub(super) struct TrustStore {
     pub path: String,
     pub password: Option<String>,

@@ -50,9 +50,8 @@ struct Scanner {
 }
 
 pub(super) fn scan(source: &Source) -> Result<Scanned, Finding> {
-    let whole = source.span(0..source.text().len());
-    at_most(&whole, MAX_LINES, b"\n", "lines")?;
-    at_most(&whole, MAX_CELLS, b"\t,;|", "values")?;
+    at_most(source, MAX_LINES, b"\n", "lines")?;
+    at_most(source, MAX_CELLS, b"\t,;|", "values")?;
     let file_name = source.name().rsplit(['/', '\\']).next().unwrap_or_default();
     let mut scanner = Scanner { asked_for: Kind::mentioned_in(file_name), ..Scanner::default() };
     for line in source.lines() {

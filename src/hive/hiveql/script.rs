@@ -53,8 +53,7 @@ const OTHER_OBJECTS: [&str; 16] = [
 ];
 
 pub(crate) fn read_script(source: &Source, target: Target) -> Vec<Spanned<Command>> {
-    let whole = source.span(0..source.text().len());
-    if let Err(finding) = at_most(&whole, MAX_STATEMENTS, b";", "statements") {
+    if let Err(finding) = at_most(source, MAX_STATEMENTS, b";", "statements") {
         return vec![source.span(0..0).with_value(Command::Unreadable(finding))];
     }
     let (text, pieces) = split(source.text());

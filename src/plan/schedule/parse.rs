@@ -47,6 +47,16 @@ fn ends(item: &str) -> (&str, &str) {
     (first.trim(), last.trim())
 }
 
+/// From `first` to `last` on a circle of so many, counted from 0.
+fn round_the_circle(first: i8, last: i8, count: i8) -> impl Iterator<Item = i8> {
+    (0..=(last - first).rem_euclid(count)).map(move |step| (first + step) % count)
+}
+
+/// The `24` of `24th` or `24.`.
+fn without_ordinal(text: &str) -> &str {
+    ["st", "nd", "rd", "th", "."].iter().find_map(|end| text.strip_suffix(end)).unwrap_or(text)
+}
+
 /// What each item stands for. There must be at least one.
 fn each<T>(
     text: &str,
@@ -81,7 +91,7 @@ pub(crate) fn days(text: &str) -> Result<BTreeSet<i8>, Advice> {
             _ => ends(item),
         };
         let (first, last): (i8, i8) = day(first).zip(day(last))?;
-        Some((0..=(last - first).rem_euclid(7)).map(|step| (first + step) % 7).collect())
+        Some(round_the_circle(first, last, 7).collect())
     };
     let spaced =
         |item: &str| item.split(' ').map(range).collect::<Option<Vec<_>>>().map(|all| all.concat());
@@ -150,10 +160,7 @@ pub(crate) fn days_of_month(text: &str) -> Result<BTreeSet<i8>, Advice> {
     const ADVICE: Advice = "write days from 1 to 31, such as 1, 1-3, `last` or `last 2`; across a month's end, `last 2, 1-3`";
     // `last 2nd` is one day, so an ordinal is no count of days.
     let number = |text: &str| text.parse::<i8>().ok().filter(|day| (1..=31).contains(day));
-    let ordinal = |text: &str| {
-        let digits = ["st", "nd", "rd", "th", "."].iter().find_map(|end| text.strip_suffix(end));
-        number(digits.unwrap_or(text))
-    };
+    let ordinal = |text: &str| number(without_ordinal(text));
     let range = |item: &str| {
         let item = item.trim_end_matches(" days").trim_end_matches(" day");
         if item == "last" {
@@ -185,7 +192,7 @@ pub(crate) fn months(text: &str) -> Result<BTreeSet<i8>, Advice> {
     let range = |item: &str| {
         let (first, last) = ends(item);
         let (first, last) = one(first).zip(one(last)).ok_or(ADVICE)?;
-        Ok((0..=(last - first).rem_euclid(12)).map(move |step| (first - 1 + step) % 12 + 1))
+        Ok(round_the_circle(first - 1, last - 1, 12).map(|index| index + 1))
     };
     Ok(each(text, ADVICE, range)?.into_iter().flatten().collect())
 }
@@ -195,8 +202,7 @@ fn month_and_day(text: &str) -> Option<(i8, i8)> {
     const LEAP_YEAR: i16 = 2028;
     let (first, second) = text.split([' ', '-']).filter(|word| !word.is_empty()).collect_tuple()?;
     let (month, day) = month(first).zip(Some(second)).or(month(second).zip(Some(first)))?;
-    let digits = ["st", "nd", "rd", "th", "."].iter().find_map(|end| day.strip_suffix(end));
-    let date = Date::new(LEAP_YEAR, month, digits.unwrap_or(day).parse().ok()?).ok()?;
+    let date = Date::new(LEAP_YEAR, month, without_ordinal(day).parse().ok()?).ok()?;
     Some((date.month(), date.day()))
 }
 

@@ -88,7 +88,7 @@ pub(super) fn read(source: &Source, open: Open<'_>) -> Result<Properties, Findin
 }
 
 fn of_lines(source: &Source) -> Result<Vec<Property>, Finding> {
-    at_most(&source.span(0..source.text().len()), MAX_LINES, b"\n", "lines")?;
+    at_most(source, MAX_LINES, b"\n", "lines")?;
     let mut properties = Vec::new();
     for line in source.lines() {
         let text = line.text().trim();

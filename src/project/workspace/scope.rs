@@ -295,10 +295,11 @@ impl<'f> Workspace<'f> {
         environment: Option<&str>,
         hive: Option<Version>,
     ) -> Result<Chosen, WorkspaceError> {
-        let is_file = self.files.real_path(plan).is_some() && !self.files.is_folder(plan);
+        let exists = self.files.real_path(plan).is_some();
+        let is_file = exists && !self.files.is_folder(plan);
         let is_name = environment.is_some()
             || plan.extension().is_none()
-                && self.files.real_path(plan).is_none()
+                && !exists
                 && self.named_or_only(None)?.environment.is_some();
         let (scope, name) = if is_name && !is_file {
             (self.one_scope(&[], environment)?, Some(normalize(&plan.to_string_lossy())))

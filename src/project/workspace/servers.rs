@@ -19,6 +19,11 @@ fn url_in(name: &str, variable: Variables<'_>) -> Option<String> {
     variable(name).map(|url| url.trim().to_owned()).filter(|url| !url.is_empty())
 }
 
+/// The server that the user has named apart from any environment.
+fn named_url(given: Option<&str>, variable: Variables<'_>) -> Option<String> {
+    given.map(|url| url.trim().to_owned()).or_else(|| url_in("HIVEPLAN_URL", variable))
+}
+
 /// Those whose variables are set.
 fn own_urls(environment: &Environment, variable: Variables<'_>) -> Vec<String> {
     environment.url_variables().filter_map(|name| url_in(name, variable)).collect()
@@ -37,11 +42,10 @@ impl Scope {
         or: &'static str,
     ) -> Result<String, WorkspaceError> {
         self.check_chosen()?;
-        let given = given.map(|url| url.trim().to_owned());
         let Some(own) = &self.environment else {
-            let url = given.or_else(|| url_in("HIVEPLAN_URL", variable));
-            return jdbc(url.ok_or(WorkspaceError::NoUrl { or })?);
+            return jdbc(named_url(given, variable).ok_or(WorkspaceError::NoUrl { or })?);
         };
+        let given = given.map(|url| url.trim().to_owned());
         let environment = own.name.clone();
         let Some(first) = own.url_variables().next().cloned() else {
             return Err(WorkspaceError::NoUrlVariable { environment, or });
@@ -56,9 +60,7 @@ impl Scope {
 
     /// Without an environment that nobody has named, if the user has named another server.
     pub(crate) fn unless_elsewhere(self, given: Option<&str>, variable: Variables<'_>) -> Self {
-        let named =
-            given.map(|url| url.trim().to_owned()).or_else(|| url_in("HIVEPLAN_URL", variable));
-        match (&self.environment, named) {
+        match (&self.environment, named_url(given, variable)) {
             (Some(own), Some(url)) if !own_urls(own, variable).contains(&url) => Self::default(),
             _ => self,
         }

@@ -60,7 +60,7 @@ impl SiteReader<'_> {
             let index = number.saturating_sub(1) as usize;
             source.lines().nth(index).unwrap_or_else(|| source.span(0..0))
         };
-        at_most(&source.span(0..source.text().len()), MAX_VALUES, b"<=", "tags and attributes")?;
+        at_most(source, MAX_VALUES, b"<=", "tags and attributes")?;
         let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
         let document = Document::parse_with_options(source.text(), options).map_err(|error| {
             let at = line(error.pos().row);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 use super::{Code, Finding};
-use crate::text::source::{Source, Span};
+use crate::text::source::Source;
 
 pub(crate) const MAX_FILE_BYTES: usize = 64 << 20;
 /// In a file of JSON or XML.
@@ -75,11 +75,16 @@ pub(crate) fn decode(name: &str, bytes: &[u8]) -> Result<Source, Finding> {
 }
 
 /// Refuses text with more than `limit` of the bytes that each make an object in memory.
-pub(crate) fn at_most(span: &Span, limit: usize, bytes: &[u8], what: &str) -> Result<(), Finding> {
-    match span.text().bytes().filter(|byte| bytes.contains(byte)).nth(limit) {
+pub(crate) fn at_most(
+    source: &Source,
+    limit: usize,
+    bytes: &[u8],
+    what: &str,
+) -> Result<(), Finding> {
+    match source.text().bytes().filter(|byte| bytes.contains(byte)).nth(limit) {
         Some(_) => Err(Finding::new(
             Code::TooLarge,
-            &span.part(0..0),
+            &source.span(0..0),
             format!("this has more than {limit} {what}, which is the limit"),
         )),
         None => Ok(()),

@@ -1,5 +1,9 @@
 //! Several servers behind one URL of ZooKeeper's.
 
+use std::net::TcpListener;
+
+use itertools::Itertools as _;
+
 use super::{Door, LOCKED, Port, STORE_PASSWORD, Secured, User, lab_file, version};
 
 /// How often the server has put a plan live, by its own log.
@@ -69,8 +73,14 @@ fn every_registered_server_is_an_instance() {
     assert!(user.plain.state()["day"].contains(&pool));
 
     // The ensemble's first host is down.
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     user.dumps(&url.replace("//", &format!("//{closed},")), LOCKED);
+    // Or three of four say nothing.
+    let silent = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    let hosts = silent.iter().map(|host| host.local_addr().unwrap()).join(",");
+    for _ in 0..4 {
+        user.dumps(&url.replace("//", &format!("//{hosts},")), LOCKED);
+    }
     let empty = Door { namespace: "nobody".into(), ..first.door().clone() };
     let advice = ["cannot find a HiveServer2 in ZooKeeper", "zooKeeperNamespace"];
     user.is_told(&empty.discovered(), LOCKED, advice);
@@ -82,6 +92,12 @@ fn every_registered_server_is_an_instance() {
     let pool = user.edits();
     user.run("apply day.yaml", &url, LOCKED).exits(2).says(&gone);
     assert!(user.plain.state()["day"].contains(&pool));
+
+    // So it does if the first takes a connection, and hangs up.
+    let rude = TcpListener::bind(("127.0.0.1", Port::First.number())).unwrap();
+    let hanging_up = std::thread::spawn(move || drop(rude.accept().unwrap()));
+    user.dumps(&url, LOCKED);
+    assert!(hanging_up.is_finished());
 }
 
 #[test]

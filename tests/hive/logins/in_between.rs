@@ -87,3 +87,15 @@ fn a_balancers_cookie_keeps_a_session_on_its_server() {
     user.edits();
     user.run("apply day.yaml", &url, LOCKED).exits(4).says("--allow one-server");
 }
+
+/// As the driver of Hive 4.2 does.
+#[test]
+#[ignore = "tests/hive/run-logins runs it"]
+fn http_with_no_port_finds_the_server_on_10001() {
+    let (user, server) = (User::new(), Secured::start(Port::First, "http"));
+    drop(std::net::TcpListener::bind("127.0.0.1:10000").expect("a server is on port 10000"));
+    let listener = format!("10001={}", Port::First.number());
+    let _balancer = Helper::start(Command::new(lab("balancer")).arg(listener));
+    let url = server.door().url().replace(&format!(":{}/", server.door().port), "/");
+    user.applies(&url, LOCKED);
+}

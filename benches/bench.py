@@ -102,13 +102,17 @@ def apply(folder: Path) -> None:
         assert "daytime_old_" in run.output
         return run.seconds
 
+    def idle() -> float:
+        return measure([HIVEPLAN, "activate", "--due", *flags], 3).seconds
+
     def compare(runs: int) -> None:
-        rounds = [(change(slots), bare(slots + 1)) for slots in range(20, 44, 2)]
-        direct, running = (statistics.median(times[3:]) for times in zip(*rounds))
+        # In turn, so that the machine's own ups and downs reach all three alike.
+        rounds = [(change(slots), idle(), bare(slots + 1)) for slots in range(20, 44, 2)]
+        direct, due, running = (statistics.median(times[3:]) for times in zip(*rounds))
         seconds = {
             "apply of a change to one pool, direct": direct,
             "the same through Beeline": change(44, "--beeline", LAB.with_name("beeline")),
-            "activate --due with nothing to do": measure([HIVEPLAN, "activate", "--due", *flags], 9).seconds,
+            "activate --due with nothing to do": due,
         }
         for name, own in seconds.items():
             print(f"{name}, after {runs} runs: {own:.2f} s; Beeline on the statements {running:.2f} s; ratio {own / running:.2f}", flush=True)
@@ -242,6 +246,10 @@ def plan_jobs(folder: Path) -> list[Job]:
         (folder / "capacity-scheduler.xml").write_text(f"<configuration>\n{properties}</configuration>\n")
         return measure([HIVEPLAN, "import", folder / "capacity-scheduler.xml", "--out", folder / f"queues{count}", "--force"], 3).cpu
 
+    def resets(count: int) -> float:
+        (folder / "resets.sql").write_text("".join(f"SET hivevar:v{index}=1;\n" for index in range(count)) + "RESET;\n" * count + "CREATE RESOURCE PLAN p;\n")
+        return measure([HIVEPLAN, "rehearse", folder / "resets.sql"], 3).cpu
+
     old, new, live = folder / "old.yaml", folder / "new.yaml", folder / "old.tsv"
     commands = {
         "check": on_plan("check", old),
@@ -261,6 +269,7 @@ def plan_jobs(folder: Path) -> list[Job]:
         *((f"pools with ten mappings each, {name}", 100, job) for name, job in commands.items()),
         ("plans in each of three environments, factor", 10, factor),
         ("YARN queues, import", 100, queues),
+        ("variables and RESET statements, rehearse", 2000, resets),
     ]
 
 

@@ -16,10 +16,11 @@ fn plans_mean_what_their_release_compiled_from_them() {
         ("2/company", "--env prod"),
         ("2/timetable", "--env prod --at 2027-01-04T08:00"),
         ("3", "--env prod"),
+        ("4", "--env prod --at 2027-01-04T08:00"),
     ] {
         let scratch = stored(folder);
         scratch.run("check").ok();
-        if ["1/estate", "2/timetable"].contains(&folder) {
+        if ["1/estate", "2/timetable", "4"].contains(&folder) {
             let switch = "ALTER RESOURCE PLAN day ACTIVATE;\n";
             scratch.write("create.sql", scratch.read("create.sql") + switch);
         }
@@ -54,6 +55,7 @@ fn an_override_is_known_and_saved_runs_are_listed() {
         ("1", &["unknown"][..]),
         ("2", &["unknown"]),
         ("3", &["applied", "applied", "applied", "stopped"]),
+        ("4", &["applied", "applied", "applied", "applied", "stopped"]),
     ] {
         let listed = stored(folder).run("runs --save-to runs --format json").exits(0).json();
         let runs = listed["runs"].as_array().unwrap();

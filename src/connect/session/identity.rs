@@ -41,17 +41,28 @@ impl Session {
         }
         // A Beeline takes seconds to start.
         let tries = if let Connector::Beeline(_) = self.connector { 1 } else { 3 };
-        for _ in 0..tries {
+        for attempt in 1..=tries {
             // One after another, as a server may limit an account's connections.
-            if let Some(client) = &mut self.client {
-                client.close();
-            }
-            match self.ask_settings(&[START, PORT]) {
+            self.close();
+            let asked = if attempt < tries {
+                self.ask_and_leave(&[START, PORT])
+            } else {
+                self.ask_settings(&[START, PORT])
+            };
+            match asked {
                 Ok(settings) if identity(&settings) == own => {}
                 Ok(_) | Err(Failure::OtherServer) => return Ok(true),
                 Err(failure) => return Err(failure),
             }
         }
         Ok(false)
+    }
+
+    /// A session that only reads settings needs no role.
+    fn ask_and_leave(&mut self, keys: &[&str]) -> Result<Settings, Failure> {
+        let (opening, questions) = (self.mark_question(), queries::settings(keys));
+        let asked = self.execute(&mut |client, _| client.ask(&opening, &questions, OnError::Stop));
+        self.close();
+        Ok(Settings::of(&asked?.whole()?))
     }
 }

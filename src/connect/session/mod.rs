@@ -144,9 +144,18 @@ impl Session {
         }
     }
 
+    fn close(&mut self) {
+        if let Some(client) = &mut self.client {
+            client.close();
+        }
+    }
+
+    fn mark_question(&self) -> Vec<String> {
+        Vec::from_iter(self.mark.as_ref().map(|mark| format!("SET {}", mark.key())))
+    }
+
     fn opening(&self) -> Vec<String> {
-        let mut opening =
-            Vec::from_iter(self.mark.as_ref().map(|mark| format!("SET {}", mark.key())));
+        let mut opening = self.mark_question();
         opening.extend(self.connector.role().map(set_role));
         if self.sets_fetching {
             opening.extend(WITHOUT_JOBS.map(str::to_owned));

@@ -52,9 +52,7 @@ impl Server for Session {
     }
 
     fn disconnect(&mut self) {
-        if let Some(client) = &mut self.client {
-            client.close();
-        }
+        self.close();
     }
 
     fn scrape(&mut self) -> Option<Scrape> {

@@ -6,7 +6,7 @@ use itertools::Itertools as _;
 
 use crate::ServerError;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Hash)]
 pub(super) struct Views {
     pub exists: bool,
     /// The properties of each view.

@@ -94,8 +94,10 @@ fn a_balancers_cookie_keeps_a_session_on_its_server() {
 fn http_with_no_port_finds_the_server_on_10001() {
     let (user, server) = (User::new(), Secured::start(Port::First, "http"));
     drop(std::net::TcpListener::bind("127.0.0.1:10000").expect("a server is on port 10000"));
-    let listener = format!("10001={}", Port::First.number());
-    let _balancer = Helper::start(Command::new(lab("balancer")).arg(listener));
+    // `Helper` waits for the second.
+    let listeners =
+        [10001, Port::Helper.number()].map(|port| format!("{port}={}", Port::First.number()));
+    let _balancer = Helper::start(Command::new(lab("balancer")).args(listeners));
     let url = server.door().url().replace(&format!(":{}/", server.door().port), "/");
     user.applies(&url, LOCKED);
 }

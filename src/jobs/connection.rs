@@ -177,15 +177,8 @@ impl Connection {
         let parsed = JdbcUrl::parse(&url);
         parsed.check_nothing_is_ignored().map_err(Error::usage)?;
         let own = scope.environment.as_ref();
-        // The environment's password is its user's, and must not be tried for another.
-        let is_other_user = self.user.is_some()
-            && own.is_some_and(|own| own.user.is_some() && own.user != self.user);
-        let own_file =
-            own.and_then(|own| own.password_file.as_ref()).map(|file| PathBuf::from(&file.value));
-        let password_file = match &self.password_file {
-            None if !is_other_user => own_file,
-            given => given.clone(),
-        };
+        let own_file = own.and_then(|own| own.password_file_for(self.user.as_deref()));
+        let password_file = self.password_file.clone().or(own_file.map(PathBuf::from));
         let user = self.user.clone().or(own.and_then(|own| own.user.clone()));
         let (role, timeout) = (options.role.clone().or(self.role.clone()), self.timeout);
         let named = self.connect.or(own.and_then(|own| own.connect));

@@ -73,15 +73,13 @@ pub(crate) fn job(scope: &Scope, flags: &ActivateFlags<'_>) -> io::Result<Job> {
     add("--namespace", in_flags.and_then(|own| own.namespace.clone()));
     // The job logs in as a command in this shell does, and has none of its variables.
     let given = |name: &str| variable(name).filter(|value| !value.is_empty());
-    let own_user = in_flags.and_then(|own| own.user.clone());
-    let user = given("HIVEPLAN_USER").or(own_user.clone());
-    let own_file = in_flags
-        .filter(|_| own_user.is_none() || own_user == user)
-        .and_then(|own| Some(own.password_file.as_ref()?.value.clone()));
+    let user = given("HIVEPLAN_USER");
+    let own_file =
+        in_flags.and_then(|own| own.password_file_for(user.as_deref())).map(str::to_owned);
     let file = given("HIVEPLAN_PASSWORD_FILE").or(own_file).map(std::path::absolute).transpose()?;
     let own_connect = in_flags.and_then(|own| Some(own.connect?.name().to_owned()));
     add("--role", given("HIVEPLAN_ROLE").or(in_flags.and_then(|own| own.role.clone())));
-    add("--user", user);
+    add("--user", user.or(in_flags.and_then(|own| own.user.clone())));
     add("--password-file", file.map(|file| file.display().to_string()));
     add("--connect", given("HIVEPLAN_CONNECT").or(own_connect));
     let folder = if needs_folder { Some(std::env::current_dir()?) } else { None };

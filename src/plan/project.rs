@@ -126,6 +126,14 @@ impl Environment {
         self.url_variable.iter().chain(self.instances.iter().map(|instance| &instance.url_variable))
     }
 
+    /// The environment's password is its user's, and must not be tried for another.
+    pub(crate) fn password_file_for(&self, given_user: Option<&str>) -> Option<&str> {
+        match (given_user, &self.user) {
+            (Some(given), Some(own)) if given != own => None,
+            _ => Some(&self.password_file.as_ref()?.value),
+        }
+    }
+
     pub(crate) fn folder(&self) -> &std::path::Path {
         std::path::Path::new(&self.plans.value)
     }

@@ -60,6 +60,9 @@ impl Source {
 
     /// The same file, reached by another path. It need not be parsed again.
     pub(crate) fn named(&self, name: String) -> Self {
+        if name == self.0.name {
+            return self.clone();
+        }
         let Contents { text, saved, encoding, parsed, .. } = &*self.0;
         let (text, saved, parsed) = (text.clone(), saved.clone(), parsed.clone());
         Self(Arc::new(Contents { name, text, saved, encoding, lines: OnceLock::new(), parsed }))

@@ -112,14 +112,13 @@ impl<'f> Workspace<'f> {
             opened.lock().unwrap_or_else(PoisonError::into_inner).extend(real);
             self.open(path)
         };
-        let draft = if is_known {
+        if is_known {
             open_parts(&source, &open);
-            None
-        } else {
-            read_plan(&source, &open, &mut Vec::new())
-        };
+            return Ok(opened.into_inner().unwrap_or_else(PoisonError::into_inner));
+        }
+        let draft = read_plan(&source, &open, &mut Vec::new());
         let opened = opened.into_inner().unwrap_or_else(PoisonError::into_inner);
-        if is_known || is_plan_after_all(&source, draft.as_ref(), &opened) {
+        if is_plan_after_all(&source, draft.as_ref(), &opened) {
             Ok(opened)
         } else {
             Ok(Vec::new())

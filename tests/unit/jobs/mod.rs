@@ -64,9 +64,12 @@ fn empty_metastore() -> Metastore {
     Metastore::new(Plans::new(), ServerTraits { target, implicit_pool: true, has_backports: false })
 }
 
+fn dump_text(plans: Plans) -> String {
+    write_dump(&[("default".to_owned(), plans)].into(), Target::Only(Version::Hive3))
+}
+
 fn dump_of(plans: Plans) -> Dump {
-    let text = write_dump(&[("default".to_owned(), plans)].into(), Target::Only(Version::Hive3));
-    Dump::parse(&Source::new("dump", &text)).unwrap()
+    Dump::parse(&Source::new("dump", &dump_text(plans))).unwrap()
 }
 
 #[derive(Clone, Copy)]

@@ -2,12 +2,11 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher as _};
 
-use super::super::empty_metastore;
 use super::super::views::Views;
-use crate::hive::dump::write_dump;
+use super::super::{dump_text, empty_metastore};
 use crate::hive::metastore::Metastore;
 use crate::hive::stored::active_plan;
-use crate::hive::version::{Target, Version};
+use crate::hive::version::Target;
 
 /// Each pause and sleep lasts so long.
 const PAST_A_LEASE: u64 = 61;
@@ -68,10 +67,7 @@ impl Cluster {
     /// `number` is that of the view which the run has created.
     pub(super) fn take(&mut self, step: &Step, number: usize) -> Answer {
         match step {
-            Step::Dump => {
-                let plans = [("default".to_owned(), self.metastore.plans().clone())];
-                return Ok(write_dump(&plans.into(), Target::Only(Version::Hive3)));
-            }
+            Step::Dump => return Ok(dump_text(self.metastore.plans().clone())),
             Step::OnRecord(sql) => {
                 return self.views.answer(sql, self.seconds).map_err(|error| error.to_string());
             }

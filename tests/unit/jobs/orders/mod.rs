@@ -92,7 +92,7 @@ impl State {
         let mut next = self.clone();
         next.left.breaks = self.left.breaks.map(|breaks| breaks - u32::from(is_break));
         model.go_on(&mut next.cluster, &mut next.processes[index])?;
-        let has_slept = next.cluster.1.seconds > self.cluster.1.seconds;
+        let has_slept = next.cluster.value.seconds > self.cluster.value.seconds;
         let can_go_on = !has_slept && next.processes[index].has_succeeded.is_none();
         next.turn = (can_go_on && self.left.breaks.is_some()).then_some(index);
         Ok(Some(next))
@@ -102,8 +102,10 @@ impl State {
 struct Search {
     model: Model,
     seen: IndexSet<u64>,
-    /// Those from which a later run has got through, and what it has read of them.
-    clusters: (IndexSet<u64>, IndexSet<u64>),
+    /// The clusters from which a later run has got through.
+    passed: IndexSet<u64>,
+    /// What it has read of them.
+    read: IndexSet<u64>,
     /// The end of an override, and an `apply`.
     later: [Process; 2],
     /// The runs that have taken a step, in order. `None` is a pause.
@@ -114,12 +116,13 @@ struct Search {
 impl Search {
     /// An `apply` refuses a plan that is not as the record has it.
     fn check_later_run(&mut self, mut cluster: Known<Cluster>) -> Result<(), Fault> {
-        let (whole, read) = &mut self.clusters;
-        if !whole.insert(cluster.0) || !read.insert(cluster.1.digest_for_apply()) {
+        if !self.passed.insert(cluster.digest)
+            || !self.read.insert(cluster.value.digest_for_apply())
+        {
             return Ok(());
         }
         let (mut model, [end_override, apply]) = (self.model.afresh(), self.later.clone());
-        if !Run::EndOverride.is_done(cluster.1.metastore.plans()) {
+        if !Run::EndOverride.is_done(cluster.value.metastore.plans()) {
             model.alone(&mut cluster, end_override)?;
         }
         if model.alone(&mut cluster, apply)? { Ok(()) } else { Err("a later run fails".to_owned()) }
@@ -128,7 +131,7 @@ impl Search {
     /// Orders that have led to the same state go on alike, and only the first of them is followed.
     fn follow(&mut self, state: &State) -> Result<(), Fault> {
         let processes = state.processes.iter().map(Process::state).collect_vec();
-        if !self.seen.insert(digest((state.cluster.0, &processes, state.left, state.turn))) {
+        if !self.seen.insert(digest((state.cluster.digest, &processes, state.left, state.turn))) {
             return Ok(());
         }
         self.check_later_run(state.cluster.clone())?;
@@ -141,7 +144,7 @@ impl Search {
             self.order.pop();
         }
         if state.left.pauses > 0 && processes.iter().any(Option::is_some) {
-            let mut later = state.cluster.1.clone();
+            let mut later = state.cluster.value.clone();
             later.take(&Step::Sleep, 0)?;
             let cluster = self.model.known(later);
             self.order.push(None);
@@ -166,7 +169,8 @@ fn explore(runs: &[Run], budget: Budget) {
         later: [Run::EndOverride, Run::Apply(30)].map(|run| model.add(run)),
         model,
         seen: IndexSet::new(),
-        clusters: Default::default(),
+        passed: IndexSet::new(),
+        read: IndexSet::new(),
         order: Vec::new(),
         has_succeeded: vec![false; runs.len()],
     };
@@ -199,6 +203,7 @@ fn long_every_order_of_two_runs() {
     ];
     for runs in drains {
         explore(&runs, EVERY_ORDER);
+        explore(&runs, Budget { pauses: 1, breaks: Some(1) });
     }
     for runs in [[Run::Override, Run::Apply(20)], [Run::Apply(20), Run::Apply(9)]] {
         explore(&runs, Budget { pauses: 1, ..EVERY_ORDER });

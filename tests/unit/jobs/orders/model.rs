@@ -16,15 +16,19 @@ use crate::connect::clock::{Clock, Interrupted};
 use crate::jobs::Runner;
 use crate::{Approvals, Deployment, Dump, Instances, Server, ServerError, Source};
 
-/// A value with its digest.
-pub(super) type Known<T> = Rc<(u64, T)>;
+pub(super) struct Digested<T> {
+    pub digest: u64,
+    pub value: T,
+}
+
+pub(super) type Known<T> = Rc<Digested<T>>;
 
 type Outcome = (Known<Cluster>, Known<Answer>);
 
 /// Equal values share their memory.
 fn intern<T: Hash>(all: &mut IndexMap<u64, Known<T>>, value: T) -> Known<T> {
     let key = digest(&value);
-    all.entry(key).or_insert_with(|| Rc::new((key, value))).clone()
+    all.entry(key).or_insert_with(|| Rc::new(Digested { digest: key, value })).clone()
 }
 
 /// One step that a run has taken, after all of `earlier`.
@@ -92,7 +96,7 @@ impl Model {
         cluster: &mut Known<Cluster>,
         process: &mut Process,
     ) -> Result<(), Fault> {
-        let remembered = [None, Some(cluster.1.seconds)]
+        let remembered = [None, Some(cluster.value.seconds)]
             .into_iter()
             .find_map(|time| Some((self.next_steps.get(&(process.told, time))?.clone(), time)));
         let Some((step, time)) = remembered else {
@@ -103,7 +107,7 @@ impl Model {
         if process.has_succeeded == Some(true) && !process.is_done {
             return Err(format!("{:?} is reported done, and is not", self.runs[process.run].0));
         }
-        cluster.1.fault.clone().map_or(Ok(()), Err)
+        cluster.value.fault.clone().map_or(Ok(()), Err)
     }
 
     /// Whether it reports success.
@@ -125,26 +129,28 @@ impl Model {
         step: Known<Step>,
         time: Option<u64>,
     ) {
-        let seconds = cluster.1.seconds;
-        let outcome =
-            self.outcomes.entry((cluster.0, step.0, process.number)).or_insert_with(|| {
-                let mut after = cluster.1.clone();
-                let answer = after.take(&step.1, process.number);
+        let seconds = cluster.value.seconds;
+        let outcome = self
+            .outcomes
+            .entry((cluster.digest, step.digest, process.number))
+            .or_insert_with(|| {
+                let mut after = cluster.value.clone();
+                let answer = after.take(&step.value, process.number);
                 (intern(&mut self.clusters, after), intern(&mut self.answers, answer))
             });
         let answer = outcome.1.clone();
         *cluster = outcome.0.clone();
-        match &step.1 {
-            Step::OnRecord(sql) if sql.starts_with("CREATE VIEW") && answer.1.is_ok() => {
-                process.number = cluster.1.views.all.len();
+        match &step.value {
+            Step::OnRecord(sql) if sql.starts_with("CREATE VIEW") && answer.value.is_ok() => {
+                process.number = cluster.value.views.all.len();
             }
-            Step::Dump | Step::Change(_) if answer.1.is_ok() => {
-                process.is_done = self.runs[process.run].0.is_done(cluster.1.metastore.plans());
+            Step::Dump | Step::Change(_) if answer.value.is_ok() => {
+                process.is_done = self.runs[process.run].0.is_done(cluster.value.metastore.plans());
             }
             Step::End { has_succeeded } => process.has_succeeded = Some(*has_succeeded),
             _ => {}
         }
-        process.told = digest((process.told, time, answer.0));
+        process.told = digest((process.told, time, answer.digest));
         process.last = Some(Rc::new(Taken { earlier: process.last.take(), seconds, step, answer }));
     }
 
@@ -180,9 +186,9 @@ struct Machine<'m>(RefCell<Replay<'m>>);
 impl Machine<'_> {
     fn step(&self, step: Step) -> Result<String, ServerError> {
         let Replay { model, cluster, process, past, has_read_clock } = &mut *self.0.borrow_mut();
-        let time = std::mem::take(has_read_clock).then_some(cluster.1.seconds);
+        let time = std::mem::take(has_read_clock).then_some(cluster.value.seconds);
         let taken = if let Some(taken) = past.pop() {
-            assert_eq!(digest(&step), taken.step.0, "told the same, it sends {step:?}");
+            assert_eq!(digest(&step), taken.step.digest, "told the same, it sends {step:?}");
             taken
         } else {
             let step = intern(&mut model.steps, step);
@@ -190,7 +196,7 @@ impl Machine<'_> {
             model.take(cluster, process, step, time);
             process.last.clone().unwrap()
         };
-        taken.answer.1.clone().map_err(ServerError::refused)
+        taken.answer.value.clone().map_err(ServerError::refused)
     }
 }
 
@@ -224,7 +230,9 @@ impl Clock for Machine<'_> {
     fn elapsed(&self) -> Duration {
         let mut replay = self.0.borrow_mut();
         replay.has_read_clock = true;
-        Duration::from_secs(replay.past.last().map_or(replay.cluster.1.seconds, |own| own.seconds))
+        Duration::from_secs(
+            replay.past.last().map_or(replay.cluster.value.seconds, |own| own.seconds),
+        )
     }
 
     fn sleep(&self, _: Duration) -> Result<(), Interrupted> {

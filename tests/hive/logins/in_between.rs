@@ -10,9 +10,9 @@ use crate::server::lab;
 struct Helper(Child);
 
 impl Helper {
-    fn start(command: &mut Command) -> Self {
+    fn start(port: u16, command: &mut Command) -> Self {
         let mut helper = Self(command.spawn().unwrap());
-        while TcpStream::connect(("127.0.0.1", Port::Helper.number())).is_err() {
+        while TcpStream::connect(("127.0.0.1", port)).is_err() {
             assert!(helper.0.try_wait().unwrap().is_none());
             std::thread::sleep(Duration::from_millis(100));
         }
@@ -31,6 +31,7 @@ impl Drop for Helper {
 fn ldap_takes_a_password_and_sees_a_wrong_one_once() {
     let (user, port) = (User::new(), Port::Helper.number());
     let _ldap = Helper::start(
+        port,
         user.scratch
             .command(lab("ldap"))
             .arg(port.to_string())
@@ -76,7 +77,7 @@ fn a_balancers_cookie_keeps_a_session_on_its_server() {
     let port = Port::Helper.number();
     let listener = format!("{port}={},{}", Port::First.number(), Port::Second.number());
     let _balancer =
-        Helper::start(Command::new(lab("balancer")).arg(listener).env("BY_COOKIE", "1"));
+        Helper::start(port, Command::new(lab("balancer")).arg(listener).env("BY_COOKIE", "1"));
     let url = Door { port, ..servers[0].door().clone() }.url();
 
     user.applies(&servers[0].door().discovered(), LOCKED);
@@ -94,10 +95,8 @@ fn a_balancers_cookie_keeps_a_session_on_its_server() {
 fn http_with_no_port_finds_the_server_on_10001() {
     let (user, server) = (User::new(), Secured::start(Port::First, "http"));
     drop(std::net::TcpListener::bind("127.0.0.1:10000").expect("a server is on port 10000"));
-    // `Helper` waits for the second.
-    let listeners =
-        [10001, Port::Helper.number()].map(|port| format!("{port}={}", Port::First.number()));
-    let _balancer = Helper::start(Command::new(lab("balancer")).args(listeners));
+    let listener = format!("10001={}", Port::First.number());
+    let _balancer = Helper::start(10001, Command::new(lab("balancer")).arg(listener));
     let url = server.door().url().replace(&format!(":{}/", server.door().port), "/");
     user.applies(&url, LOCKED);
 }

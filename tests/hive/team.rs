@@ -26,7 +26,8 @@ fn live(hive: &Hive) -> (String, u64, u64) {
 }
 
 fn three_machines_at_random(hive: &Hive) {
-    let steps = if std::env::var_os("LONG_TRIALS").is_some() { 200 } else { 12 };
+    // 200 are too slow to repeat on each server of the matrix, so it has a part for them.
+    let steps = if std::env::var_os("LONG_TEAM_TRIAL").is_some() { 200 } else { 12 };
     let mut random = fastrand::Rng::with_seed(u64::from(hive.version));
     let [mut ci, mut cron, mut dba] = ["ci", "cron", "dora"].map(|user| machine(hive, user));
     // The connection is lost at the statement that brings this to 0.

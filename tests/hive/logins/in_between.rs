@@ -26,11 +26,10 @@ impl Drop for Helper {
     }
 }
 
-#[test]
-#[ignore = "tests/hive/run-logins runs it"]
-fn ldap_takes_a_password_and_sees_a_wrong_one_once() {
-    let (user, port) = (User::new(), Port::Helper.number());
-    let _ldap = Helper::start(
+/// With the options for a server that asks it.
+fn start_ldap(user: &User) -> (Helper, String) {
+    let port = Port::Helper.number();
+    let ldap = Helper::start(
         port,
         user.scratch
             .command(lab("ldap"))
@@ -39,9 +38,31 @@ fn ldap_takes_a_password_and_sees_a_wrong_one_once() {
             .envs(std::env::vars().filter(|(name, _)| name.contains("HOME"))),
     );
     let key = "hive.server2.authentication";
-    let options = format!(
-        "metrics {key}=LDAP {key}.ldap.url=ldap://127.0.0.1:{port} {key}.ldap.baseDN=dc=lab"
-    );
+    (ldap, format!("{key}=LDAP {key}.ldap.url=ldap://127.0.0.1:{port} {key}.ldap.baseDN=dc=lab"))
+}
+
+#[test]
+#[ignore = "tests/hive/run-logins runs it"]
+fn a_password_that_is_not_ascii_passes_only_over_http() {
+    let user = User::new();
+    let (_ldap, options) = start_ldap(&user);
+    user.scratch.write("right", "sésame€\n");
+    let http = Secured::start(Port::First, &format!("http {options}"));
+    user.applies(&http.door().url(), LOCKED);
+
+    // Hive's SASL server takes each byte for a character, so its own driver fails too.
+    let binary = Secured::start(Port::Second, &options);
+    for run in [User::run, User::run_beeline] {
+        run(&user, "dump", &binary.door().url(), LOCKED).exits(2).says("denied the login");
+    }
+}
+
+#[test]
+#[ignore = "tests/hive/run-logins runs it"]
+fn ldap_takes_a_password_and_sees_a_wrong_one_once() {
+    let user = User::new();
+    let (_ldap, options) = start_ldap(&user);
+    let options = format!("metrics {options}");
     let servers = [Port::First, Port::Second].map(|port| Secured::start_in("ldap", port, &options));
     let door = servers[0].door();
     user.scratch.write("right", "sesame ;=&#\n");

@@ -8,11 +8,14 @@ use super::{Door, LOCKED, Port, STORE_PASSWORD, Secured, User, lab_file, version
 
 /// How often the server has put a plan live, by its own log.
 fn loads(server: &Secured) -> usize {
-    let is_load = |line: &&str| {
-        line.contains("Executing command")
-            && (line.contains("ACTIVATE") || line.contains("REPLACE"))
+    let log = server.read("hive.log");
+    let commands = log.lines().filter(|line| line.contains("Executing command"));
+    let statements = commands.filter_map(|line| Some(line.split_once("): ")?.1));
+    // The record's views quote these statements.
+    let is_load = |sql: &&str| {
+        sql.starts_with("REPLACE ") || sql.starts_with("ALTER RESOURCE") && sql.contains("ACTIVATE")
     };
-    server.read("hive.log").lines().filter(is_load).count()
+    statements.filter(is_load).count()
 }
 
 /// The instances whose `/jmx` is read.

@@ -199,7 +199,7 @@ fn a_database_of_another_owner_and_a_damaged_or_newer_record_change_nothing(hive
     write_plan(scratch, "day", 5);
     let before = hive.state();
     for (value, words) in [(r#"{"version":2}"#, "a newer hiveplan"), ("cut", "is damaged")] {
-        hive.sql(&format!("CREATE VIEW hiveplan.run_000002 TBLPROPERTIES ('hiveplan.run'='{value}') AS SELECT 1 AS run;"));
+        hive.sql(&format!("CREATE VIEW hiveplan.run_000002 TBLPROPERTIES ('hiveplan.run'='{value}') AS SELECT * FROM (SELECT 1 AS run) own;"));
         for command in ["apply plans", "rollback", "activate --due"] {
             scratch.run(command).exits(2).says("hiveplan.run_000002").says(words);
         }

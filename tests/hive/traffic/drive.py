@@ -102,6 +102,12 @@ def random_query(rng, tag, is_calm):
     return query
 
 
+def cancel(cursor):
+    """Returns the query's end. It may have finished just before."""
+    cursor.cancel()
+    return "finished" if cursor.poll().operationState == State.FINISHED_STATE else "cancelled"
+
+
 class Clients:
     def __init__(self):
         self.idle = {}
@@ -137,8 +143,7 @@ class Clients:
         while (status := cursor.poll()).operationState in (State.INITIALIZED_STATE, State.PENDING_STATE, State.RUNNING_STATE):
             age = now() - query["sent"]
             if age > 60_000:
-                cursor.cancel()
-                return "cancelled", "it has waited for too long"
+                return cancel(cursor), "it has waited for too long"
             if "ends_by" not in query and not self.may_leak or age < 700 or is_killed:
                 continue
             own_id, state = self.state_of(query["tag"])
@@ -147,9 +152,7 @@ class Clients:
                 sql(f"KILL QUERY '{own_id}'", query["user"])
             elif state == "running" and "ends_by" in query or state == "queued" and self.may_leak:
                 self.may_leak &= state == "running"
-                cursor.cancel()
-                # It may have finished just before.
-                return "finished" if cursor.poll().operationState == State.FINISHED_STATE else "cancelled", state
+                return cancel(cursor), state
         said = status.errorMessage or ""
         if status.operationState == State.FINISHED_STATE:
             return "finished", ""

@@ -394,9 +394,9 @@ def growth(folder: Path, words: str = "") -> None:
             place = Path(tempfile.mkdtemp(dir=folder))
             company(place, teams)
             for team in range(teams):
-                (place / f"_t{team}.yaml").write_text(f"parallelism: 2\ngroups: [G{team}]\n")
-            runs.append(measure([HIVEPLAN, "check", place, *flags], 1).cpu)
-            assert ("[g0]" in (place / "_t0.yaml").read_text()) == bool(flags)
+                (place / f"_t{team}.yaml").write_text(f"paralelism: 2\ngroups: [g{team}]\n")
+            runs.append(measure([HIVEPLAN, "check", place, *flags], 1, code=0 if flags else 1).cpu)
+            assert ("parallelism" in (place / "_t0.yaml").read_text()) == bool(flags)
         return statistics.median(runs)
 
     def one_line(findings: int) -> float:
@@ -409,8 +409,8 @@ def growth(folder: Path, words: str = "") -> None:
         ("folders of other tools in the repository, factor", 1000, factor_among),
         ("environments, check by path", 30, check_by_path),
         ("teams with a file each, in nine plans with policies, check", 25, teams),
-        ("included files with a fixable warning each, check", 20, fixable),
-        ("included files with a fixable warning each, check --fix", 20, lambda teams: fixable(teams, "--fix")),
+        ("included files with a misspelt key each, check", 20, fixable),
+        ("included files with a misspelt key each, check --fix", 20, lambda teams: fixable(teams, "--fix")),
         ("findings on one line, check", 1000, one_line),
     ]
     jobs = [job for job in jobs + plan_jobs(folder) + history_jobs(folder) + timetable_jobs(folder) if words in job[0]]
